@@ -1,0 +1,1 @@
+"""Laws, rounding, streaming summaries and tests. NumPy and SciPy only."""
