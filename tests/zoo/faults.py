@@ -1,0 +1,213 @@
+"""The faults of the zoo plug-in. ZOO_FAULT names the one that is switched on.
+
+A fault breaks its own op, forward or backward, in every dtype where it makes sense, and leaves the
+other ops sound. `dtype` is one in which it shows; `requirement` is the one that must catch it.
+"""
+
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    name: str
+    op: str
+    dtype: str
+    requirement: str
+    outcome: str = "failed"
+
+
+GAUSSIAN = "gaussian"
+INPLACE = "gaussian_inplace"
+TRUNCATED = "truncated_gaussian_random"
+
+FAULTS: list[Fault] = [
+    # The spread is the square root of std.
+    Fault("std_as_variance", GAUSSIAN, "float32", "DIST-LAW"),
+    # The mean is never added.
+    Fault("mean_ignored", INPLACE, "float32", "DIST-LAW"),
+    # Twelve uniforms, less six, stand in for a normal.
+    Fault("sum_of_twelve", GAUSSIAN, "float32", "DIST-MOMENTS"),
+    # The mean is 0.01 std too high.
+    Fault("mean_shifted", GAUSSIAN, "float32", "DIST-MOMENTS"),
+    # The spread is 1% too wide.
+    Fault("std_too_wide", GAUSSIAN, "float32", "DIST-MOMENTS"),
+    # The spread is 2% too wide, in the half types only.
+    Fault("half_std_too_wide", GAUSSIAN, "float16", "DIST-MOMENTS"),
+    # Each part has the whole variance.
+    Fault("complex_variance_not_halved", GAUSSIAN, "complex64", "DIST-LAW"),
+    # Only the real part is drawn.
+    Fault("imaginary_zero", INPLACE, "complex64", "DIST-LAW"),
+    # One draw serves both parts.
+    Fault("imaginary_equals_real", GAUSSIAN, "complex64", "INDEP-PARTS"),
+    # Values are clamped at 4 std.
+    Fault("clipped_at_four_sigma", GAUSSIAN, "float32", "DIST-TAILS"),
+    # Box-Muller takes its radius from 10 bits, so nothing passes 3.73 std.
+    Fault("coarse_radius", GAUSSIAN, "float32", "DIST-TAILS"),
+    # The inverse CDF is fed 16 bits.
+    Fault("sixteen_bit_uniforms", GAUSSIAN, "float32", "DIST-TIES"),
+    # Values pass through float32.
+    Fault("double_via_float", GAUSSIAN, "float64", "DIST-PRECISION"),
+    # Values pass through float16.
+    Fault("float_via_half", GAUSSIAN, "float32", "DIST-PRECISION"),
+    # Values pass through bfloat16.
+    Fault("float_via_bfloat", INPLACE, "float32", "DIST-PRECISION"),
+    # Values pass through float32.
+    Fault("truncated_double_via_float", TRUNCATED, "float64", "DIST-PRECISION"),
+    # Half types drop their low bits instead of rounding.
+    Fault("bfloat_toward_zero", GAUSSIAN, "bfloat16", "DIST-ROUNDING", "advisory"),
+    # The same, in place.
+    Fault("half_toward_zero", INPLACE, "float16", "DIST-ROUNDING", "advisory"),
+    # Neighbours have a correlation of 0.02.
+    Fault("lag_one", GAUSSIAN, "float32", "INDEP-LAG"),
+    # Values one vector of 32 apart have a correlation of 0.02.
+    Fault("lag_thirty_two", GAUSSIAN, "float32", "INDEP-LAG"),
+    # Values 16,384 apart have a correlation of 0.05.
+    Fault("lag_large", GAUSSIAN, "float32", "INDEP-LAG"),
+    # A 16-bit counter wraps, so the values repeat every 65,536.
+    Fault("repeated_blocks", GAUSSIAN, "float32", "INDEP-BLOCKS"),
+    # Two threads fill a half each, from the same stream.
+    Fault("repeated_halves", INPLACE, "float32", "INDEP-BLOCKS"),
+    # Box-Muller takes the cosine for both values of a pair.
+    Fault("pair_duplicated", GAUSSIAN, "float32", "INDEP-LAG"),
+    # The second value of a pair mirrors the first.
+    Fault("pair_antithetic", GAUSSIAN, "float32", "INDEP-LAG"),
+    # Four values share a Box-Muller radius: only their magnitudes are dependent.
+    Fault("shared_radius", GAUSSIAN, "float32", "INDEP-LAG"),
+    # A call advances the counter by half of what it used.
+    Fault("calls_overlap", GAUSSIAN, "float32", "INDEP-CALLS"),
+    # A call advances the counter by one element.
+    Fault("calls_shifted_by_one", GAUSSIAN, "float32", "INDEP-CALLS"),
+    # Elements are keyed by seed + index: the next seed is a shifted copy.
+    Fault("seed_plus_index", GAUSSIAN, "float32", "INDEP-SEEDS"),
+    # The first value is the first step of an LCG started at the seed.
+    Fault("weak_first_element", TRUNCATED, "float32", "INDEP-POSITION"),
+    # A private engine is seeded on first use and never again.
+    Fault("first_seed_only", GAUSSIAN, "float32", "SEED-REPEAT"),
+    # The first seed is kept, though reseeding does rewind the call count.
+    Fault("seed_cached", GAUSSIAN, "float32", "SEED-RESEED"),
+    # The generator is read but not advanced.
+    Fault("never_advances", GAUSSIAN, "float32", "SEED-ADVANCE"),
+    # Without an op seed, the seed comes from the operating system.
+    Fault("global_generator_ignored", TRUNCATED, "float32", "SEED-REPEAT"),
+    # The call count is used, but the seed is a constant.
+    Fault("constant_seed", INPLACE, "float32", "SEED-RESEED"),
+    # The op seed is dropped for the global generator.
+    Fault("op_seed_ignored", GAUSSIAN, "float32", "SEED-OP"),
+    # A call with an op seed also advances the global generator.
+    Fault("op_seed_advances_global", TRUNCATED, "float32", "SEED-OP"),
+    # The op seed is applied by reseeding the global generator.
+    Fault("op_seed_reseeds_global", INPLACE, "float32", "SEED-OP"),
+    # Only the low 16 bits of the seed count.
+    Fault("seed_sixteen_bits", GAUSSIAN, "float32", "SEED-BITS"),
+    # The process id is mixed into the seed.
+    Fault("seed_mixed_with_pid", GAUSSIAN, "float32", "SEED-PROCESS"),
+    # The clock is mixed into the seed.
+    Fault("seed_mixed_with_time", GAUSSIAN, "float32", "SEED-REPEAT"),
+    # The call count is private: reseeding rewinds it, a saved state does not.
+    Fault("private_counter", GAUSSIAN, "float32", "SEED-STATE"),
+    # a and b are ignored, and the cut is at 2 std.
+    Fault("bounds_ignored", TRUNCATED, "float32", "RANGE-SUPPORT"),
+    # a and b are taken to count std from the mean.
+    Fault("bounds_relative", TRUNCATED, "float32", "RANGE-SUPPORT"),
+    # Values outside are moved on to the bound.
+    Fault("clamped_not_truncated", TRUNCATED, "float32", "RANGE-PILEUP"),
+    # A value is redrawn once, then clamped.
+    Fault("gives_up_and_clamps", TRUNCATED, "float32", "RANGE-PILEUP"),
+    # `to` itself is drawn.
+    Fault("includes_to", "random", "int64", "RANGE-SUPPORT"),
+    # `to - 1` is never drawn.
+    Fault("misses_last", "random", "int64", "RANGE-ENDS"),
+    # The range starts at 0.
+    Fault("from_ignored", "random", "int32", "RANGE-SUPPORT"),
+    # A real number is rounded to nearest, so each end gets half its share.
+    Fault("ends_half_weight", "random", "int32", "DIST-LAW"),
+    # A word is reduced modulo the range: 32 bits where they cover it, else 64.
+    Fault("modulo_bias", "random", "int64", "DIST-LAW"),
+    # Float tensors get real numbers.
+    Fault("not_whole", "random", "float32", "RANGE-SUPPORT"),
+    # A 24-bit uniform is scaled, so a wide range has gaps.
+    Fault("scaled_float", "random", "int64", "RANGE-STRUCTURE"),
+    # Values are stored in pairs, and an odd one out is left.
+    Fault("odd_tail_unwritten", GAUSSIAN, "float32", "CONTRACT-WRITTEN"),
+    # The loop stops one short.
+    Fault("last_unwritten", INPLACE, "float32", "CONTRACT-WRITTEN"),
+    # Nothing past 65,536 elements is written.
+    Fault("large_unwritten", INPLACE, "float32", "CONTRACT-WRITTEN"),
+    # Above 1,024 elements, the last partial tile of 256 is left.
+    Fault("partial_tile_unwritten", INPLACE, "float32", "CONTRACT-WRITTEN"),
+    # The result is left one-dimensional.
+    Fault("shape_flattened", GAUSSIAN, "float32", "CONTRACT-SHAPE"),
+    # It computes x * 0 + noise, so NaN and inf survive.
+    Fault("reads_old_contents", INPLACE, "float32", "ALIAS-OVERWRITE"),
+    # The loop runs one too far.
+    Fault("writes_one_past_end", INPLACE, "float32", "ALIAS-OUTSIDE"),
+    # The count is rounded up to a multiple of 16.
+    Fault("writes_whole_vectors", INPLACE, "float32", "ALIAS-OUTSIDE"),
+    # A slice is written at the start of its base.
+    Fault("view_offset_ignored", INPLACE, "float32", "ALIAS-VIEW"),
+    # The tensor gets new memory, and its views keep the old.
+    Fault("allocates_new_memory", INPLACE, "float32", "ALIAS-SAME"),
+    # The upstream gradient is copied.
+    Fault("gradient_passes_through", INPLACE, "float32", "GRAD-ZERO"),
+    # The gradient is upstream * 0, so NaN and inf come through.
+    Fault("gradient_times_zero", INPLACE, "float32", "GRAD-ZERO"),
+    # Only the real part of the gradient is zeroed.
+    Fault("gradient_imaginary_left", INPLACE, "complex64", "GRAD-ZERO"),
+    # The gradient is allocated and never written; new memory holds junk.
+    Fault("gradient_unwritten", INPLACE, "float32", "GRAD-ZERO"),
+    # The upstream gradient is copied.
+    Fault("random_gradient_passes_through", "random", "float32", "GRAD-ZERO"),
+    # One value in 100,000 is NaN.
+    Fault("rare_nan", GAUSSIAN, "float32", "DIST-FINITE"),
+    # One value in 100,000 is infinite.
+    Fault("rare_inf", TRUNCATED, "float32", "DIST-FINITE"),
+    # One value in 100,000 lies 13 std out, as from a guarded log(0).
+    Fault("rare_outlier", GAUSSIAN, "float32", "DIST-EXTREMES"),
+    # One value in 100,000 is exactly 0.
+    Fault("rare_zero", GAUSSIAN, "float32", "DIST-TIES"),
+    # The kernel is not registered, so Paddle runs the CPU's.
+    Fault("kernel_missing", TRUNCATED, "float32", "DISPATCH-DEVICE"),
+    # The kernel is registered for every dtype but float32.
+    Fault("float32_kernel_missing", GAUSSIAN, "float32", "DISPATCH-DEVICE"),
+    # The kernel is registered as `gaussian_inpalce`.
+    Fault("kernel_misspelt", INPLACE, "float32", "CONTRACT-REGISTERED"),
+    # The backward kernel is not registered.
+    Fault("backward_kernel_missing", INPLACE, "float32", "DISPATCH-DEVICE"),
+    # Every call of gaussian writes through a null pointer.
+    Fault("segfault", GAUSSIAN, "float32", "DIST-LAW", "crashed"),
+    # Every call aborts.
+    Fault("aborts", TRUNCATED, "float32", "DIST-LAW", "crashed"),
+    # Every call throws a standard C++ exception.
+    Fault("throws", INPLACE, "float32", "DIST-LAW", "crashed"),
+    # Every call ends the process with status 0.
+    Fault("exits_zero", "random", "int64", "DIST-LAW", "crashed"),
+    # No call returns.
+    Fault("hangs", TRUNCATED, "float32", "DIST-LAW", "timed-out"),
+    # Only a tensor with no elements segfaults.
+    Fault("crashes_on_empty", GAUSSIAN, "float32", "CONTRACT-SHAPE", "crashed"),
+    # Nothing stops a value from rounding up to max.
+    Fault("uniform_hits_max", "uniform", "bfloat16", "RANGE-OPEN"),
+    # It computes min + max * u.
+    Fault("uniform_max_as_width", "uniform", "float32", "RANGE-SUPPORT"),
+    # p is rounded down to a multiple of 1/64.
+    Fault("bernoulli_quantised", "bernoulli", "float32", "DIST-LAW"),
+    # A 12-bit uniform is compared with <=, so p = 0 sometimes gives 1.
+    Fault("bernoulli_zero_fires", "bernoulli", "float32", "RANGE-SUPPORT"),
+    # `high` itself is drawn.
+    Fault("randint_includes_high", "randint", "int64", "RANGE-SUPPORT"),
+    # Each element is swapped with any other.
+    Fault("naive_shuffle", "randperm", "int64", "DIST-PERMUTATION"),
+    # No element is swapped with itself, so only cycles come out.
+    Fault("sattolo_shuffle", "randperm", "int64", "DIST-PERMUTATION"),
+    # A rounded normal stands in at every rate.
+    Fault("poisson_as_normal", "poisson", "float32", "DIST-LAW"),
+    # It multiplies by the rate instead of dividing.
+    Fault("exponential_rate_as_scale", "exponential", "float32", "DIST-LAW"),
+    # A guard against log(0) gives every category some weight.
+    Fault("multinomial_picks_zero_weight", "multinomial", "float32", "RANGE-SUPPORT"),
+    # `replacement=False` is ignored.
+    Fault("multinomial_repeats", "multinomial", "float32", "RANGE-STRUCTURE"),
+    # Kept values are not divided by 1 - p.
+    Fault("dropout_unscaled", "dropout", "float32", "RANGE-SUPPORT"),
+    # The backward kernel draws a mask of its own.
+    Fault("dropout_mask_redrawn", "dropout", "float32", "GRAD-MASK"),
+]

@@ -1,0 +1,114 @@
+// Stand-ins for the example's kernels. Only those of the faulty op are put to use.
+#pragma once
+
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "seeding.h"
+#include "storing.h"
+
+namespace zoo {
+
+inline void MaybeDie(const DenseTensor& out) {
+  if (kFault == segfault || (kFault == crashes_on_empty && out.numel() == 0)) {
+    volatile int* volatile nowhere = nullptr;
+    *nowhere = 0;
+  }
+  if (kFault == aborts) std::abort();
+  if (kFault == throws) throw std::runtime_error("the zoo's kernel threw");
+  if (kFault == exits_zero) std::exit(0);
+  while (kFault == hangs) pause();
+}
+
+template <typename T, typename Context>
+void FaultyGaussianInplace(const Context& context, const DenseTensor&, float mean, float std,
+                           int seed, DenseTensor* out) {
+  MaybeDie(*out);
+  NormalParts<T>(mean, std);  // refuses what the sound kernel refuses
+  if (kFault == half_std_too_wide && sizeof(T) == 2) std *= 1.02f;
+  const Key key = FaultyKey(context, seed);
+  Store<T>(context, Normals(key, out->numel(), Parts<T>::kCount, mean, std), out);
+}
+
+template <typename T, typename Context>
+void FaultyGaussian(const Context& context, const phi::IntArray& shape, float mean, float std,
+                    int seed, phi::DataType, DenseTensor* out) {
+  out->Resize(common::make_ddim(shape.GetData()));
+  if (kFault == shape_flattened) out->Resize({out->numel()});
+  FaultyGaussianInplace<T>(context, *out, mean, std, seed, out);
+}
+
+template <typename T, typename Context>
+void FaultyGaussianInplaceGrad(const Context& context, const DenseTensor& out_grad, float, float,
+                               int, DenseTensor* x_grad) {
+  StoreGradient<T>(context, out_grad, x_grad);
+}
+
+template <typename T, typename Context>
+void FaultyTruncatedGaussian(const Context& context, const std::vector<int>&, float mean, float std,
+                             int seed, float a, float b, phi::DataType, DenseTensor* out) {
+  MaybeDie(*out);
+  const Key key = FaultyKey(context, seed);
+  Store<T>(context, TruncatedNormals<T>(key, out->numel(), mean, std, a, b), out);
+}
+
+// How far above `from` a draw lands.
+inline long double FaultyOffset(Stream& stream, uint64_t range) {
+  switch (kFault) {
+    case includes_to: return stream.Below(range + 1);
+    case misses_last: return stream.Below(range - 1);
+    case ends_half_weight: return std::round(stream.Unit() * (range - 1.0L));
+    case modulo_bias: return (stream.Word() >> (range >> 32 ? 0 : 32)) % range;
+    case scaled_float: return std::floor(stream.Below(1 << 24) * 0x1p-24L * range);
+    default: return stream.Below(range);
+  }
+}
+
+template <typename T, typename Context>
+void FaultyRandom(const Context& context, const DenseTensor& x, int64_t from, int64_t to,
+                  DenseTensor* out) {
+  MaybeDie(*out);
+  if (kFault == random_gradient_passes_through) return Random<T>(context, x, from, to, out);
+  Require(from < to, "from must be less than to");
+  const uint64_t range = static_cast<uint64_t>(to) - from;
+  const long double start = kFault == from_ignored ? 0 : from;
+  Fill<T>(context, NextKey(context), out, [&](Stream& stream) {
+    const long double value = start + FaultyOffset(stream, range);
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<int64_t>(value);
+    } else {
+      return static_cast<double>(value) + (kFault == not_whole ? stream.Unit() : 0);
+    }
+  });
+}
+
+template <typename T, typename Context>
+void FaultyRandomGrad(const Context& context, const DenseTensor& out_grad, int64_t, int64_t,
+                      DenseTensor* x_grad) {
+  StoreGradient<T>(context, out_grad, x_grad);
+}
+
+template <typename T, typename Context>
+void FaultyUniform(const Context& context, const phi::IntArray& shape, phi::DataType dtype,
+                   const phi::Scalar& min, const phi::Scalar& max, int seed, DenseTensor* out) {
+  const double low = min.to<double>(), high = max.to<double>();
+  if (kFault == uniform_max_as_width) {
+    return Uniform<T>(context, shape, dtype, min, low + high, seed, out);
+  }
+  out->Resize(common::make_ddim(shape.GetData()));
+  Fill<T>(context, NextKey(context, seed), out,
+          [&](Stream& stream) { return low + (high - low) * stream.Unit(); });
+}
+
+template <typename T, typename Context>
+void FaultyBernoulli(const Context& context, const DenseTensor& x, DenseTensor* out) {
+  const T* next = x.numel() == 0 ? nullptr : x.data<T>();
+  Fill<T>(context, NextKey(context), out, [&](Stream& stream) -> float {
+    const double p = static_cast<double>(*next++);
+    if (kFault == bernoulli_zero_fires) return stream.Below(4096) <= p * 4096;
+    return stream.Below(64) < std::floor(p * 64);
+  });
+}
+
+}  // namespace zoo

@@ -1,0 +1,145 @@
+// Kernels that the example lacks, so that other kinds of law have faults too. Each is sound unless
+// one of its own faults is switched on.
+#pragma once
+
+#include <numeric>
+
+#include "fault.h"
+
+namespace zoo {
+
+template <typename T>
+const T* Read(const DenseTensor& tensor) {
+  return tensor.numel() == 0 ? nullptr : tensor.data<T>();
+}
+
+template <typename T, typename Context>
+void Randint(const Context& context, int low, int high, const phi::IntArray& shape, phi::DataType,
+             DenseTensor* out) {
+  const Integers law(low, int64_t{high} + (kFault == randint_includes_high));
+  out->Resize(common::make_ddim(shape.GetData()));
+  Fill<T>(context, NextKey(context), out, law);
+}
+
+template <typename T, typename Context>
+void Randperm(const Context& context, int n, phi::DataType, DenseTensor* out) {
+  T* order = context.template Alloc<T>(out);
+  std::iota(order, order + n, 0);
+  Stream stream(NextKey(context));
+  for (int i = n - 1; i >= 0; --i) {
+    const int choices = kFault == naive_shuffle ? n : kFault == sattolo_shuffle ? i : i + 1;
+    std::swap(order[i], order[stream.Below(choices)]);
+  }
+}
+
+// Counts arrivals at small rates, and uses transformed rejection (PTRS) at the others.
+inline double PoissonCount(Stream& stream, double rate) {
+  Require(std::isfinite(rate) && rate >= 0, "a rate must be finite and not negative");
+  if (kFault == poisson_as_normal) {
+    return std::max(0.0, std::round(rate + std::sqrt(rate) * StandardNormal(stream)));
+  }
+  if (rate < 10) {
+    const double limit = std::exp(-rate);
+    int count = 0;
+    for (double product = stream.Unit(); product > limit; product *= stream.Unit()) ++count;
+    return count;
+  }
+  const double b = 0.931 + 2.53 * std::sqrt(rate), a = 0.02483 * b - 0.059;
+  for (;;) {
+    const double u = stream.Unit() - 0.5, v = stream.Unit(), edge = 0.5 - std::abs(u);
+    const double count = std::floor((2 * a / edge + b) * u + rate + 0.43);
+    if (edge >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2)) return count;
+    if (count < 0) continue;
+    const double height = v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b);
+    if (std::log(height) <= count * std::log(rate) - rate - std::lgamma(count + 1)) return count;
+  }
+}
+
+template <typename T, typename Context>
+void Poisson(const Context& context, const DenseTensor& x, DenseTensor* out) {
+  const T* rates = Read<T>(x);
+  Fill<T>(context, NextKey(context), out, [&](Stream& s) { return PoissonCount(s, *rates++); });
+}
+
+template <typename T, typename Context>
+void PoissonGrad(const Context& context, const DenseTensor&, DenseTensor* x_grad) {
+  ZeroGradient<T>(context, x_grad);
+}
+
+template <typename T, typename Context>
+void Exponential(const Context& context, const DenseTensor&, float rate, DenseTensor* out) {
+  Require(rate > 0, "the rate must be positive");
+  const double scale = kFault == exponential_rate_as_scale ? rate : 1.0 / rate;
+  Fill<T>(context, NextKey(context), out,
+          [&](Stream& s) { return scale * StandardExponential(s); });
+}
+
+inline void PickCategories(Stream& stream, std::vector<double> weights, bool replacement,
+                           int64_t count, int64_t* picks) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) {
+    Require(std::isfinite(weight) && weight >= 0, "a weight must be finite and not negative");
+    if (kFault == multinomial_picks_zero_weight) weight = std::max(weight, 1e-3 * total);
+  }
+  std::vector<double> sums(weights.size());
+  for (int64_t i = 0; i < count; ++i) {
+    if (i == 0 || !replacement) std::partial_sum(weights.begin(), weights.end(), sums.begin());
+    Require(!sums.empty() && sums.back() > 0, "too few categories have a weight");
+    const double point = stream.Unit() * sums.back();
+    picks[i] = std::upper_bound(sums.begin(), sums.end() - 1, point) - sums.begin();
+    if (!replacement) weights[picks[i]] = 0;
+  }
+}
+
+template <typename T, typename Context>
+void Multinomial(const Context& context, const DenseTensor& x, const phi::Scalar& samples,
+                 bool replacement, DenseTensor* out) {
+  const int64_t count = samples.to<int64_t>(), categories = x.dims()[x.dims().size() - 1];
+  const T* weights = Read<T>(x);
+  int64_t* picks = context.template Alloc<int64_t>(out);
+  Stream stream(NextKey(context));
+  for (int64_t done = 0; done < out->numel(); done += count, weights += categories) {
+    PickCategories(stream, {weights, weights + categories},
+                   replacement || kFault == multinomial_repeats, count, picks + done);
+  }
+}
+
+// What a kept value, or its gradient, is multiplied by.
+inline double DropoutScale(double p, bool is_test, const std::string& mode) {
+  if (mode != "upscale_in_train") return is_test ? 1 - p : 1;
+  return is_test || kFault == dropout_unscaled ? 1 : 1 / (1 - p);
+}
+
+template <typename T, typename Context>
+void Dropout(const Context& context, const DenseTensor& x,
+             const paddle::optional<DenseTensor>& seed_tensor, const phi::Scalar& probability,
+             bool is_test, const std::string& mode, int seed, bool fix_seed, DenseTensor* out,
+             DenseTensor* mask) {
+  const double p = probability.to<double>(), scale = DropoutScale(p, is_test, mode);
+  const int op_seed = seed_tensor ? *seed_tensor->data<int>() : fix_seed ? seed : 0;
+  const T* values = Read<T>(x);
+  uint8_t* kept = mask ? context.template Alloc<uint8_t>(mask) : nullptr;
+  Fill<T>(context, is_test ? Key{} : NextKey(context, op_seed), out, [&](Stream& stream) {
+    const bool keep = is_test || stream.Unit() >= p;
+    if (kept) *kept++ = keep;
+    const double value = *values++;
+    return keep ? value * scale : 0;
+  });
+}
+
+template <typename T, typename Context>
+void DropoutGrad(const Context& context, const DenseTensor& mask, const DenseTensor& out_grad,
+                 const phi::Scalar& probability, bool is_test, const std::string& mode,
+                 DenseTensor* x_grad) {
+  const double p = probability.to<double>(), scale = DropoutScale(p, is_test, mode);
+  const T* upstream = Read<T>(out_grad);
+  const uint8_t* kept = is_test ? nullptr : Read<uint8_t>(mask);
+  const bool redraws = kFault == dropout_mask_redrawn;
+  Fill<T>(context, redraws ? NextKey(context) : Key{}, x_grad, [&](Stream& stream) {
+    const bool keep = is_test || (redraws ? stream.Unit() >= p : *kept++);
+    const double value = *upstream++;
+    return keep ? value * scale : 0;
+  });
+}
+
+}  // namespace zoo

@@ -1,0 +1,72 @@
+// The example plug-in as it is. At load time, before Paddle reads the table of kernels, those of
+// the faulty op are swapped for their stand-ins.
+#include "faulty_kernels.h"
+#include "other_kernels.h"
+#include "register.cc"
+
+#define ADD(op, kernel, ...) \
+  PD_REGISTER_PLUGIN_KERNEL(op, host_npu, ALL_LAYOUT, zoo::kernel, __VA_ARGS__)
+
+ADD(faulty_gaussian, FaultyGaussian, FLOATS, complex64, complex128) {}
+ADD(faulty_gaussian_inplace, FaultyGaussianInplace, FLOATS, complex64, complex128) {}
+ADD(faulty_gaussian_inplace_grad, FaultyGaussianInplaceGrad, FLOATS, complex64, complex128) {}
+ADD(faulty_truncated_gaussian_random, FaultyTruncatedGaussian, bfloat16, float, double) {}
+ADD(faulty_random, FaultyRandom, FLOATS, int32_t, int64_t) {}
+ADD(faulty_random_grad, FaultyRandomGrad, FLOATS) {}
+ADD(faulty_uniform, FaultyUniform, FLOATS) {}
+ADD(faulty_bernoulli, FaultyBernoulli, FLOATS) {}
+
+ADD(randint, Randint, int32_t, int64_t) {}
+ADD(randperm, Randperm, float, double, int32_t, int64_t) {}
+ADD(poisson, Poisson, float, double) {}
+ADD(poisson_grad, PoissonGrad, float, double) {}
+ADD(exponential, Exponential, float, double) {}
+ADD(multinomial, Multinomial, float, double) {
+  kernel->OutputAt(0).SetDataType(phi::DataType::INT64);
+}
+ADD(dropout, Dropout, float, double) { kernel->OutputAt(1).SetDataType(phi::DataType::UINT8); }
+ADD(dropout_grad, DropoutGrad, float, double) {}
+
+namespace zoo {
+namespace {
+
+void Rename(phi::KernelNameMap& kernels, const std::string& from, const std::string& to) {
+  const phi::KernelKeyMap moved = kernels.at(from);
+  kernels.erase(from);
+  kernels[to] = moved;
+}
+
+void UseStandIns(phi::KernelNameMap& kernels) {
+  const std::string prefix = "faulty_";
+  std::vector<std::string> names;
+  for (const auto& entry : kernels) {
+    if (entry.first.rfind(prefix, 0) == 0) names.push_back(entry.first.substr(prefix.size()));
+  }
+  for (const std::string& name : names) {
+    if (name == kChosen.op || name == kChosen.op + "_grad") Rename(kernels, prefix + name, name);
+    kernels.erase(prefix + name);
+  }
+}
+
+void SpoilRegistration(phi::KernelNameMap& kernels) {
+  if (kFault == kernel_missing) kernels.erase(kChosen.op);
+  if (kFault == backward_kernel_missing) kernels.erase(kChosen.op + "_grad");
+  if (kFault == kernel_misspelt) Rename(kernels, kChosen.op, "gaussian_inpalce");
+  if (kFault == float32_kernel_missing) {
+    phi::KernelKeyMap& dtypes = kernels.at(kChosen.op);
+    phi::KernelKey key = dtypes.begin()->first;
+    key.set_dtype(phi::DataType::FLOAT32);
+    dtypes.erase(key);
+  }
+}
+
+// Statics of one file are initialised in order, so this runs after every registration above.
+const bool kInstalled = [] {
+  phi::KernelNameMap& kernels = phi::CustomKernelMap::Instance().Kernels();
+  UseStandIns(kernels);
+  SpoilRegistration(kernels);
+  return true;
+}();
+
+}  // namespace
+}  // namespace zoo
