@@ -1,0 +1,121 @@
+"""The `vectors` command."""
+
+import argparse
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conformance.cli import vectors
+from conformance.files import InputError
+from conformance.streams import Card, CudaStream
+
+# Values that the PaddlePaddle Authors publish for seed 100 on a V100.
+RANDINT = {
+    "op": "randint",
+    "dtype": "int32",
+    "shape": [32, 3, 1024, 1024],
+    "params": {"low": -10000, "high": 10000},
+    "expect": [{"index": [10, 0, 100, 100], "values": [2535, 2109, 5916]}],
+}
+UNIFORM = {"op": "uniform", "dtype": "float32", "params": {"min": -1, "max": 2}}
+CARD = {"multiprocessors": 80, "threads_per_multiprocessor": 2048}
+
+
+@pytest.fixture(scope="module")
+def check(tmp_path_factory):
+    path = tmp_path_factory.mktemp("vectors") / "values.json"
+    parser = argparse.ArgumentParser()
+    vectors.add_arguments(parser)
+
+    def check(*calls, encoding="utf-8", **top):
+        sequences = [{"seed": 100, "calls": calls}]
+        data = {"format": 1, "stream": "cuda", "card": CARD, "sequences": sequences, **top}
+        path.write_text(json.dumps(data, indent=1), encoding=encoding, newline="\r\n")
+        return vectors.run(parser.parse_args([str(path)]))
+
+    return check
+
+
+def expecting(call, index, values, **more):
+    return {**call, "expect": [{"index": index, "values": values}], **more}
+
+
+def uniforms(size, start, count):
+    output = CudaStream(100, Card(**CARD)).call("uniform", "float32", size, UNIFORM["params"])
+    return output.values(start, start + count).tolist()
+
+
+def test_published_values_agree(check, capsys):
+    assert check(RANDINT, encoding="utf-8-sig") == 0
+    assert "3 compared" in capsys.readouterr().out
+
+
+def test_the_first_difference_is_named(check, capsys):
+    assert check(expecting(RANDINT, [10, 0, 100, 100], [2535, 2110, 0])) == 1
+    assert "[10, 0, 100, 101]: the file has 2110, the model gives 2109" in capsys.readouterr().out
+
+
+def test_the_card_and_earlier_calls_count_but_empty_calls_do_not(check):
+    assert check(RANDINT, card={**CARD, "multiprocessors": 108}) == 1
+    assert check({**UNIFORM, "shape": []}, RANDINT) == 1
+    assert check({**UNIFORM, "shape": [3, 0]}, RANDINT) == 0
+
+
+def test_a_short_decimal_denotes_the_value_of_the_dtype(check):
+    value = np.float32(uniforms(1, 0, 1)[0])
+    assert check(expecting(UNIFORM, [], [float(str(value))], shape=[])) == 0
+    neighbour = float(str(np.nextafter(value, np.float32(9))))
+    assert check(expecting(UNIFORM, [], [neighbour], shape=[])) == 1
+
+
+@pytest.mark.parametrize(("error", "status"), [(9e-6, 0), (2e-5, 1), (np.nan, 1)])
+def test_atol_on_a_run_that_crosses_rows_past_two_to_the_32(check, error, status):
+    values = [value + error for value in uniforms(3 * 2**32, 2**33 - 2, 4)]
+    assert check(expecting(UNIFORM, [1, 2**32 - 2], values, shape=[3, 2**32], atol=1e-5)) == status
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"expect": []}, "nothing to compare"),
+        ({"expect": [{"index": [0, 0, 0, 0], "values": []}]}, "nothing to compare"),
+        ({"expects": []}, "did you mean 'expect'"),
+        ({"op": "poisson"}, "unknown value 'poisson'"),
+        ({"dtype": "float32"}, "no CUDA model of randint in float32"),
+        ({"params": {"low": 0}}, "takes the params"),
+        ({"params": {"low": 0, "high": 2**40}}, "32-bit integers"),
+        ({"params": {"low": 0.5, "high": 4}}, "32-bit integers"),
+        ({"atol": np.inf}, "atol"),
+        ({"atol": np.nan}, "NaN"),
+        ({"shape": [2**32] * 4}, "fewer than 2"),
+        ({"shape": [32, 3]}, "outside the shape"),
+        ({"shape": [32, 3, 100, 1024]}, "outside the shape"),
+        ({"shape": [11, 1, 101, 102]}, "past the end"),
+        ({"dtype": "complex64"}, "no complex values"),
+    ],
+)
+def test_bad_input_names_its_cause(check, change, message):
+    with pytest.raises(InputError, match=message):
+        check({**RANDINT, **change})
+
+
+NUMBERS = st.integers(-3, 2**65) | st.integers(0, 3) | st.floats() | st.just(10**400)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(
+    st.sampled_from([RANDINT, {**UNIFORM, "dtype": "float16"}, {**UNIFORM, "dtype": "float64"}]),
+    st.tuples(NUMBERS, NUMBERS),
+    st.integers(0, 2**64),
+    NUMBERS,
+)
+def test_any_numbers_give_a_difference_or_a_clear_error(check, call, bounds, length, value):
+    params = dict(zip(call["params"], bounds, strict=True))
+    wrong = expecting(RANDINT, [0], [10**6], shape=[1])
+    try:
+        assert check(expecting(call, [0], [value], shape=[length], params=params), wrong) == 1
+    except InputError as error:
+        assert "sequences[0].calls[0]" in str(error)
