@@ -51,6 +51,7 @@ def build(out_dir: Path, sources: Sequence[Path] = SOURCES, flags: Sequence[str]
         *flags,
         *map(str, sources),
         *(f"-L{paddle / 'libs'}", "-lphi_core", "-lcommon"),
+        "-Wl,--no-undefined",  # else a symbol that Paddle lacks ends the process at its first use
     ]
     out_dir = out_dir.resolve()
     out_dir.mkdir(parents=True, exist_ok=True)

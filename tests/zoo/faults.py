@@ -84,7 +84,7 @@ FAULTS: list[Fault] = [
     Fault("first_seed_only", GAUSSIAN, "float32", "SEED-REPEAT"),
     # The first seed is kept, though reseeding does rewind the call count.
     Fault("seed_cached", GAUSSIAN, "float32", "SEED-RESEED"),
-    # The generator is read but not advanced.
+    # The seed is read, but the generator is never advanced.
     Fault("never_advances", GAUSSIAN, "float32", "SEED-ADVANCE"),
     # Without an op seed, the seed comes from the operating system.
     Fault("global_generator_ignored", TRUNCATED, "float32", "SEED-REPEAT"),

@@ -25,7 +25,7 @@ inline Key FaultyKey(const phi::DeviceContext& context, int op_seed = 0) {
     if (kFault == op_seed_reseeds_global) generator.SetCurrentSeed(op_seed);
     return NextKey(context, op_seed);
   }
-  if (kFault == never_advances) return {generator.GetCurrentSeed(), generator.GetCurrentOffset()};
+  if (kFault == never_advances) return {generator.GetCurrentSeed(), 0};
 
   const Key key = NextKey(context);
   static Key first = key;
