@@ -42,6 +42,34 @@ def test_published_v100_integers():
 
 
 @pytest.mark.parametrize(
+    ("op", "dtype", "params", "values"),
+    [
+        (
+            TRUNCATED,
+            "float32",
+            {"mean": 0.0, "std": 1.0, "a": -2.0, "b": 2.0},
+            [0.2172049880027771, -0.07507575303316116],
+        ),
+        (
+            TRUNCATED,
+            "float64",
+            {"mean": 0.0, "std": 1.0, "a": -2.0, "b": 2.0},
+            [0.21720506927977198, -0.07507573871054618],
+        ),
+        ("random", "float32", {"low": -7, "high": 100}, [7, 23]),
+        ("random", "float32", {"low": -5, "high": 1073741825}, [448598432, 846293504]),
+        ("random", "float64", {"low": -5, "high": 1073741825}, [823422637, 603572575]),
+        ("random", "int32", {"low": -5, "high": 1073741825}, [374826659, 831022908]),
+        ("random", "int64", {"low": -5, "high": 1073741825}, [823422299, 603572390]),
+    ],
+)
+def test_values_of_paddles_kernels_built_into_a_plug_in_on_an_h100(op, dtype, params, values):
+    stream = CudaStream(2024, H100)
+    *_, output = (stream.call(op, dtype, size, params) for size in (1001, 300001, 1200001))
+    assert output.mismatches(np.array(values), start=1199999).tolist() == []
+
+
+@pytest.mark.parametrize(
     ("op_seed", "index", "uniform", "normal"),
     [
         (42, 1000, 1.7463785863913395, 1.9724413711589617),
