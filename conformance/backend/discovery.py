@@ -1,0 +1,146 @@
+"""Learns from a child process which Paddle, devices and kernels there are."""
+
+import contextlib
+import difflib
+import hashlib
+import os
+import platform
+import sys
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from conformance.backend.child import Child, Died
+from conformance.backend.lazy import paddle
+from conformance.backend.probes.dispatch import black_listed
+from conformance.catalog.devices import KINDS, Device, threads_per_multiprocessor
+from conformance.catalog.dtypes import BF16
+from conformance.catalog.ops import KERNELS, RANDOM_NAME
+from conformance.files import InputError
+
+INSTALL = "pip install paddlepaddle setuptools, or install your vendor's build"
+# Without these a device cannot fill a strided view.
+STRIDED_HELPERS = ("contiguous", "strided_copy")
+_VARIABLES = ("FLAGS_", "CUSTOM_DEVICE_", "XPU_", "CUDA_VISIBLE_DEVICES")
+_DRIVER = Path("/proc/driver/nvidia/version")
+
+
+@dataclass(frozen=True)
+class Machine:
+    # Versions, platform and variables, as they go into the report.
+    facts: dict[str, Any]
+    devices: list[Device]
+    # Card 0 of each kind that Paddle has kernels for, but of which the host has none.
+    absent: list[Device]
+
+    def environment(self, devices: list[Device]) -> dict[str, Any]:
+        return {**self.facts, "devices": {device.name: asdict(device) for device in devices}}
+
+
+def discover() -> Machine:
+    """Raises InputError if Paddle is missing or broken."""
+    with contextlib.closing(Child()) as child:
+        try:
+            facts, kinds = child.call(_survey)
+        except Died as death:
+            raise InputError(f"Paddle cannot start: {death}\n{death.output}".strip()) from None
+        except RuntimeError as error:
+            cause = str(error).strip().rpartition("\n    ")[2].partition("\n")[2].strip()[:600]
+            if "No module named 'paddle'" in cause:
+                raise InputError(
+                    f"Paddle is not installed for {sys.executable}: {INSTALL}"
+                ) from None
+            raise InputError(f"Paddle is broken: {cause}\nTo reinstall: {INSTALL}") from None
+        devices = [replace(kind, index=index) for kind in kinds for index in range(kind.cards)]
+        # A plug-in need not describe its cards, and may fail in any way when asked to.
+        for position, device in enumerate(devices):
+            with contextlib.suppress(Died, RuntimeError):
+                devices[position] = child.call(_describe, device, patience=60)
+    facts["variables"] = {k: v for k, v in sorted(os.environ.items()) if k.startswith(_VARIABLES)}
+    return Machine(facts, devices, [kind for kind in kinds if not kind.cards])
+
+
+def open_device(device: Device) -> None:
+    paddle.set_device(device.name)
+    # Scaffolding may fall back; the kernel under test is proved not to.
+    paddle.set_flags({"FLAGS_enable_api_kernel_fallback": True})
+
+
+def _survey() -> tuple[dict[str, Any], list[Device]]:
+    core = paddle.base.core
+    registry: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for kernel, keys in core._get_registered_phi_kernels("all").items():
+        for key in keys:
+            backend, *_, dtype = (part.strip() for part in key.strip("()").split(","))
+            registry[backend][kernel].add(dtype)
+    built = [kind for kind, traits in KINDS.items() if traits.backends[0] in registry]
+    plugins = paddle.device.get_all_custom_device_type() or []
+    return _facts(), [_first_card(Device(kind), registry) for kind in [*built, *plugins]]
+
+
+def _first_card(device: Device, registry: dict[str, dict[str, set[str]]]) -> Device:
+    kernels: dict[str, set[str]] = defaultdict(set)
+    for backend in device.backends:
+        for kernel, dtypes in registry[backend].items():
+            kernels[kernel] |= dtypes
+    strangers = sorted(set(kernels) - set(registry["CPU"]) - set(KERNELS))
+    near = {
+        kernel: sorted(
+            {*difflib.get_close_matches(kernel, strangers, cutoff=0.8)}
+            | {
+                name
+                for name in strangers
+                if name in (f"{kernel}_random", f"{kernel}_", kernel.upper())
+            }
+        )
+        for kernel in KERNELS
+    }
+    wanted = (*KERNELS, *STRIDED_HELPERS)
+    return replace(
+        device,
+        cards=eval(device.source(device.traits.count), {"paddle": paddle}),
+        kernels={
+            k: sorted(kernels[k]) for k in sorted(kernels) if k in wanted or RANDOM_NAME.search(k)
+        },
+        near_misses={kernel: names for kernel, names in near.items() if names},
+        black_listed=black_listed(device.traits.black_list),
+        rocm=device.kind == "gpu" and paddle.is_compiled_with_rocm(),
+    )
+
+
+def _describe(device: Device) -> Device:
+    if not device.traits.properties:
+        return device
+    card = eval(device.source(device.traits.properties), {"paddle": paddle})
+    device = replace(device, card=card.name, memory=card.total_memory)
+    if device.rocm or not card.major:
+        return device
+    return replace(
+        device,
+        multiprocessors=card.multi_processor_count,
+        threads_per_multiprocessor=threads_per_multiprocessor(card.major, card.minor),
+        lacks=[BF16] if device.kind == "gpu" and card.major < 8 else [],
+    )
+
+
+def _facts() -> dict[str, Any]:
+    maps = Path("/proc/self/maps")
+    loaded = maps.read_text(errors="replace") if maps.exists() else "libc++"
+    library = "libstdc++" if "libstdc++" in loaded else "libc++"
+    root = os.environ.get("CUSTOM_DEVICE_ROOT")
+    return {
+        "paddle": paddle.__version__,
+        "commit": paddle.version.commit,
+        "platform": f"{sys.platform}-{platform.machine()}-{library}",
+        "libc": " ".join(platform.libc_ver()),
+        "python": platform.python_version(),
+        **{name: metadata.version(name) for name in ("numpy", "scipy", "pytest")},
+        "cuda": str(paddle.version.cuda()) if paddle.is_compiled_with_cuda() else "",
+        "driver": " ".join(_DRIVER.read_text().splitlines()[0].split()) if _DRIVER.exists() else "",
+        "plugins": {
+            path.name: hashlib.sha256(path.read_bytes()).hexdigest()
+            for path in (sorted(Path(root).glob("*.so")) if root else [])
+        },
+    }

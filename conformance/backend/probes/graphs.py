@@ -1,0 +1,78 @@
+"""Compiled graphs. A builder takes a function that gives a list of tensors, and gives a runner."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from conformance.backend.calls import Function
+from conformance.backend.lazy import paddle
+from conformance.backend.tensors import read
+from conformance.stats.formats import Array
+
+Runner = Callable[..., list[Array]]
+
+
+def to_static(build: Function) -> Runner:
+    # There is no control flow to convert, so the function is traced as it is.
+    compiled = paddle.jit.to_static(paddle.jit.not_to_static(build), full_graph=True)
+
+    def run(seed: int | None = None) -> list[Array]:
+        if seed is not None:
+            paddle.seed(seed)
+        return [read(y) for y in compiled()]
+
+    run()
+    return run
+
+
+def executor(build: Function, seed_in_static_mode: bool = False) -> Runner:
+    device, place = paddle.get_device(), paddle.empty([1]).place
+
+    def statically(step: Function) -> list[Array]:
+        paddle.enable_static()
+        try:
+            return step()
+        finally:
+            paddle.disable_static()
+            paddle.set_device(device)
+
+    def record() -> list[object]:
+        program = paddle.static.Program()
+        with paddle.static.program_guard(program, paddle.static.Program()):
+            return [program, build(), paddle.static.Executor(place)]
+
+    program, outputs, engine = statically(record)
+
+    def run(seed: int | None = None) -> list[Array]:
+        if seed is not None and seed_in_static_mode:
+            statically(lambda: paddle.seed(seed))
+        elif seed is not None:
+            paddle.seed(seed)
+        return [read(y) for y in statically(lambda: engine.run(program, fetch_list=outputs))]
+
+    run()
+    return run
+
+
+def executor_seeded_in_static_mode(build: Function) -> Runner:
+    return executor(build, True)
+
+
+def twice_in_one_graph(builder: Function, draw: Function, seed: int, size: int) -> list[Array]:
+    run = builder(lambda: [paddle.concat([draw([size]), draw([size])])])
+    return np.split(run(seed)[0], 2)
+
+
+def runs(builder: Function, draw: Function, seed: int, size: int) -> list[Array]:
+    """A run after a seed, the run after it, a run after that seed again, and the eager draw."""
+    run = builder(lambda: [draw([size])])
+    results = [*run(seed), *run(), *run(seed)]
+    paddle.seed(seed)
+    return [*results, read(draw([size]))]
+
+
+def varies_beside_rand(draw: Function, seed: int, size: int, times: int) -> int:
+    """1 if a program of this op and paddle.rand, reseeded for each run, ever changes its result."""
+    run = executor(lambda: [draw([size]), paddle.rand([size])])
+    first = [y.tobytes() for y in run(seed)]
+    return int(any([y.tobytes() for y in run(seed)] != first for _ in range(times)))

@@ -1,0 +1,109 @@
+"""Prints what a case ran as a standalone program."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+from conformance.catalog.devices import Device
+
+_SET_UP = """\
+import os
+import sys
+import traceback
+
+sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(2))
+
+import numpy as np
+import paddle
+from numpy import inf, nan
+
+SOUND = {sound}
+{present}paddle.set_device({name!r})"""
+
+_GUARD = """\
+import subprocess
+import sys
+
+# The fault kills or hangs the process, so the program runs in a child.
+PROGRAM = {program}
+status = subprocess.run([sys.executable, "-c", PROGRAM]).returncode
+sys.exit({{42: 0, 2: 2}}.get(status, 1))
+"""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """The lines that were run, and the definitions that they use."""
+
+    title: str
+    device: Device
+    definitions: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
+
+    def then(self, line: str, *functions: Callable[..., Any]) -> "Transcript":
+        needed = [text for function in functions for text in definitions_of(function)]
+        merged = tuple(dict.fromkeys([*self.definitions, *needed]))
+        return replace(self, definitions=merged, lines=(*self.lines, line))
+
+    def source(self, sound: int = 0) -> str:
+        device = self.device
+        present = (
+            f"assert ({device.source(device.traits.count)}) > {device.index}, 'no such card'\n"
+        )
+        present = "" if device.kind == "cpu" else present
+        set_up = _SET_UP.format(sound=sound, present=present, name=device.name)
+        definitions = sorted(self.definitions, key=lambda text: not text.startswith("import "))
+        return "\n\n\n".join([set_up, *definitions, "\n".join(self.lines)]) + "\n"
+
+    def program(self) -> str:
+        """For a transcript whose last line exits with the verdict."""
+        return self._header() + self.source()
+
+    def survival_program(self, seconds: float) -> str:
+        """Exits 1 if the lines raise, kill the process or take longer than `seconds`."""
+        armed = (
+            "import faulthandler",
+            f"faulthandler.dump_traceback_later({seconds:.0f}, exit=True)",
+            "sys.excepthook = sys.__excepthook__",
+        )
+        inner = replace(self, lines=(*armed, *self.lines, "sys.exit(SOUND)")).source(sound=42)
+        return self._header() + _GUARD.format(program=literal(inner))
+
+    def _header(self) -> str:
+        note = "Exits 1 while the fault is there, 0 on a sound backend, and 2 if it cannot run."
+        return "".join(f"# {line}\n" for line in [*self.title.splitlines(), note])
+
+
+def literal(source: str) -> str:
+    """Source code as a string literal that is still readable."""
+    return repr(source) if "'''" in source else f"r'''\n{source}'''"
+
+
+@lru_cache(maxsize=512)
+def definitions_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    """A function's source without annotations, after that of everything it uses."""
+    tree = ast.parse(
+        getattr(function, "source", None) or textwrap.dedent(inspect.getsource(function))
+    )
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
+    scope, found = inspect.unwrap(function).__globals__, list[str]()
+    local = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    names = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    for name in dict.fromkeys(names):
+        value: Any = None if name in local else scope.get(name)
+        if isinstance(inspect.unwrap(value), FunctionType) and value is not function:
+            found += definitions_of(value)
+        elif isinstance(value, ModuleType) and name != "np":
+            found.append(f"import {name}")
+        elif name.isupper() and value is not None:
+            found.append(f"{name} = {value!r}")
+    return (*found, ast.unparse(tree))

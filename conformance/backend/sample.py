@@ -1,0 +1,101 @@
+"""Draws a cell's large sample once, and keeps only what was learnt from it."""
+
+import time
+import zlib
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from conformance.backend.child import beat
+from conformance.backend.probes import drawing
+from conformance.backend.script import Traced, call_source
+from conformance.backend.tensors import read
+from conformance.backend.trial import Trial
+from conformance.catalog.dtypes import COMPLEX
+from conformance.catalog.op import Rule
+from conformance.catalog.tiers import LARGEST_CALL
+from conformance.stats import bounds, measures, order
+from conformance.stats.reading import Reading
+from conformance.stats.summary import Summary
+
+
+@dataclass
+class Sample:
+    # One for real values; for complex ones, the real part's and the imaginary part's.
+    parts: list[Summary]
+    # The arguments that draw it again: seed, values a call, calls and op seed.
+    plan: tuple[int, int, int, int]
+    breaches: dict[Rule, int]
+    # Tests of order that need the values themselves, taken of `measures.excerpt`.
+    repeats: list[Reading] = field(default_factory=list)
+    every_lag: list[Reading] = field(default_factory=list)
+    digest: int = 0
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    seconds: float
+
+
+_samples: dict[tuple[object, ...], Sample] = {}
+
+
+def sample_of(trial: Trial) -> Sample:
+    key = (*trial.case[2:], trial.seed, trial.size)
+    if key not in _samples:
+        _samples[key] = _draw(trial)
+    sample = _samples[key]
+    trial.digest = sample.digest
+    return sample
+
+
+def traced(trial: Trial, sample: Sample, part: int | None = None) -> Traced:
+    """The sample's values as the reproduction draws them."""
+    values = trial.note(drawing.sample, trial.calls.values, *sample.plan)
+    whole = part is None or len(sample.parts) == 1
+    return values if whole else trial.note(drawing.one_part, values, part)
+
+
+def _draw(trial: Trial) -> Sample:
+    cell, calls = trial.cell, trial.calls
+    count = 2 if cell.dtype in COMPLEX else 1
+    size = min(trial.size, LARGEST_CALL // (cell.form.bulk * count))
+    plan = (trial.seed, size, trial.size // size, trial.seed * cell.params.op_seeded)
+    parts = [Summary(cell.law, cell.value_dtype, cell.thorough) for _ in range(count)]
+    sample, pieces = Sample(parts, plan, dict.fromkeys(calls.rules, 0)), []
+
+    before = trial.transcript
+    line = f"for _ in {call_source(drawing.sample, (calls.values, *plan))}:\n    pass"
+    trial.transcript = before.then(line, drawing.sample, calls.values)
+    beat(trial.transcript)
+    outputs, started = drawing.outputs(calls.draw, *plan), time.perf_counter()
+    for done in range(plan[2]):
+        asked = time.perf_counter()
+        try:
+            y = read(next(outputs))
+        except Exception as error:
+            raise trial.ended_by(error) from error
+        trial.paddle_seconds += time.perf_counter() - asked
+        for rule, broken in calls.rules.items():
+            sample.breaches[rule] += drawing.count_marked(broken, y)
+        values = calls.view(y)
+        sample.digest = zlib.crc32(values, sample.digest)
+        for index, summary in enumerate(parts):
+            summary.add(values[index::count])
+        if cell.thorough:
+            pieces += measures.excerpts([values], later=done > 0)
+        del y, values
+        beat(Progress(done + 1, plan[2], time.perf_counter() - started))
+    trial.transcript = before
+
+    if cell.thorough:
+        excerpt = np.concatenate(pieces)
+        head = excerpt[: order.HEAD]
+        sample.repeats = order.repeats(excerpt, bounds.ALPHA)
+        sample.every_lag = [
+            replace(reading, symptom="lag")
+            for reading in order.shifted(head, head, cell.law, bounds.ALPHA / 2)
+        ]
+    return sample

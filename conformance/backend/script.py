@@ -1,0 +1,173 @@
+"""Runs the steps of a case, and writes each down as a line of its reproduction."""
+
+import math
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from conformance.backend.child import beat
+from conformance.backend.lazy import paddle
+from conformance.backend.program import Transcript
+from conformance.stats.reading import Reading
+
+_UNREGISTERED = re.compile(r"kernel `(\w+)` is not registered")
+_REFUSAL = """\
+try:
+    {line}
+except Exception as error:
+    print("refused:", error)
+    sys.exit(SOUND)"""
+
+
+@dataclass
+class Finding:
+    """One way in which a case failed."""
+
+    symptom: str
+    message: str
+    repro: str
+    figures: dict[str, float] = field(default_factory=dict)
+    picture: dict[str, Any] | None = None
+
+
+class Ended(Exception):
+    """The case has its answer, and cannot go on."""
+
+
+class Unsupported(Exception):
+    """The case cannot be judged here. `cause` is a word that `verify` checks; `lacks` names what."""
+
+    def __init__(self, cause: str, message: str, lacks: str = "") -> None:
+        super().__init__(message)
+        self.cause, self.lacks = cause, lacks
+
+
+@dataclass(frozen=True)
+class Traced:
+    """A value, and the expression that stands for it in the reproduction."""
+
+    script: "Script"
+    name: str
+    value: Any
+
+    def __getitem__(self, index: int | slice) -> "Traced":
+        return Traced(self.script, f"{self.name}[{index!r}]", self.value[index])
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Script:
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+        self.findings: list[Finding] = []
+        self.notes: list[str] = []
+        self.judged = False
+        self.paddle_seconds = 0.0
+
+    def run(
+        self,
+        function: Callable[..., Any] | str,
+        *arguments: Any,
+        may_refuse: bool = False,
+        seconds: float | None = None,
+        cpu_seconds: float | None = None,
+    ) -> Traced:
+        """Call a printable function, or one of Paddle's by its dotted name.
+
+        With `may_refuse`, an exception is a sound answer and ends the case.
+        """
+        name = self.note(function, *arguments, may_refuse=may_refuse).name
+        beat(self.transcript, seconds, cpu_seconds)
+        target = eval(function, {"paddle": paddle}) if isinstance(function, str) else function
+        started = time.perf_counter()
+        try:
+            return Traced(self, name, target(*map(_value, arguments)))
+        except Exception as error:
+            raise self.ended_by(error, may_refuse) from error
+        finally:
+            self.paddle_seconds += time.perf_counter() - started
+
+    def note(
+        self,
+        function: Callable[..., Any] | str,
+        *arguments: Any,
+        value: Any = None,
+        may_refuse: bool = False,
+    ) -> Traced:
+        """Write down a call whose `value` was got in a faster way."""
+        name = f"v{len(self.transcript.lines) + 1}"
+        line = f"{name} = {call_source(function, arguments)}"
+        line = _REFUSAL.format(line=line) if may_refuse else line
+        self.transcript = self.transcript.then(line, *functions_in(function, *arguments))
+        return Traced(self, name, value)
+
+    def ended_by(self, error: Exception, may_refuse: bool = False) -> Exception:
+        """What an exception from Paddle means for the case."""
+        text = " ".join(str(error).split())
+        if missing := _UNREGISTERED.search(text):
+            return Unsupported("helper", f"needs the helper kernel {missing[1]!r}", missing[1])
+        summary = f"{type(error).__name__}: {text[-400:]}"
+        if may_refuse:
+            self.judged = True
+            self.notes.append(f"refused with {summary[:160]}")
+        else:
+            repro = self.transcript.survival_program(3600)
+            self.findings.append(Finding("raised", f"a valid call raised {summary}", repro))
+        return Ended()
+
+    def judge(
+        self,
+        reading: Reading,
+        *subjects: Any,
+        figures: dict[str, float] | None = None,
+        picture: Callable[[], dict[str, Any]] | None = None,
+    ) -> None:
+        """Record a finding unless the reading, taken of `subjects`, is within its limits."""
+        self.judged = True
+        if reading.ok:
+            return
+        arguments = (*subjects, *reading.arguments)
+        low, high = _plain(reading.low), _plain(reading.high)
+        expected = _show(low) if low == high else f"{_show(low)} to {_show(high)}"
+        ending = (
+            f"seen = {call_source(reading.measure, arguments)}\n"
+            f"print({reading.what + ':'!r}, seen, {'expected ' + expected!r})\n"
+            f"sys.exit(SOUND if {low!r} <= seen <= {high!r} else 1)"
+        )
+        repro = self.transcript.then(ending, *functions_in(reading.measure, *arguments)).program()
+        message = f"{reading.fault}\n{reading.what}: {_show(reading.seen)}, expected {expected}"
+        known = {"seen": reading.seen, **(figures or {})}
+        known = {name: _plain(figure) for name, figure in known.items() if math.isfinite(figure)}
+        self.findings.append(Finding(reading.symptom, message, repro, known, picture and picture()))
+
+    def fail(self, symptom: str, message: str) -> None:
+        """Record that getting this far is itself the fault."""
+        self.judged = True
+        repro = self.transcript.then(f"sys.exit({message!r})").program()
+        self.findings.append(Finding(symptom, message, repro))
+
+
+def call_source(function: Callable[..., Any] | str, arguments: tuple[Any, ...]) -> str:
+    name = function if isinstance(function, str) else function.__name__
+    printed = (a.__name__ if callable(a) else repr(_plain(a)) for a in arguments)
+    return f"{name}({', '.join(printed)})"
+
+
+def functions_in(*items: Any) -> list[Callable[..., Any]]:
+    return [item for item in items if callable(item)]
+
+
+def _value(argument: Any) -> Any:
+    return argument.value if isinstance(argument, Traced) else argument
+
+
+def _plain(value: Any) -> Any:
+    """NumPy scalars and arrays as Python's own, which print as literals and survive JSON."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _show(number: float) -> str:
+    return f"{number:,}" if isinstance(number, int) else f"{number:.6g}"

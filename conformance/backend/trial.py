@@ -1,0 +1,106 @@
+"""What a case is handed: one op, dtype and device, a seed, and the means to draw."""
+
+import hashlib
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from conformance.backend.calls import Calls, compile_calls
+from conformance.backend.program import Transcript
+from conformance.backend.script import Script, Traced, Unsupported, call_source
+from conformance.catalog import releases
+from conformance.catalog.case import Case
+from conformance.catalog.defects.record import Pin
+from conformance.catalog.op import Cell
+from conformance.catalog.requirements import REQUIREMENTS
+from conformance.catalog.target import Target
+from conformance.catalog.tiers import TIERS
+
+# Enough values that two different streams never agree on all, even for a loaded coin.
+SMALL = 256
+_shared: dict[tuple[object, ...], Any] = {}
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything that a kernel process needs to run one case."""
+
+    case: Case
+    function: Callable[..., None]
+    arguments: tuple[Any, ...]
+    target: Target
+    seed: int
+    tier: str
+    pin: Pin | None = None
+
+
+class NoGolden(Exception):
+    """Nothing is recorded or modelled for this backend."""
+
+
+class Trial(Script):
+    def __init__(self, job: Job) -> None:
+        title = f"{job.case.id}\n{REQUIREMENTS[job.case.requirement].sentence}"
+        super().__init__(Transcript(title, job.target.device))
+        self.job, self.case, self.target, self.device = job, job.case, job.target, job.target.device
+        # A checksum of what was drawn, and further keys for the result.
+        self.digest: int | None = None
+        self.extra: dict[str, Any] = {}
+
+    @cached_property
+    def cell(self) -> Cell:
+        cell = self.case.cell
+        assert cell, "this case is about the device as a whole"
+        return cell
+
+    @cached_property
+    def calls(self) -> Calls:
+        return self.calls_of(self.cell)
+
+    def calls_of(self, cell: Cell, prefix: str = "") -> Calls:
+        form = releases.form_in(cell, self.target.paddle)
+        if form is None:
+            raise Unsupported("release", f"Paddle {self.target.paddle} has no such call")
+        return compile_calls(cell, form, prefix)
+
+    @cached_property
+    def seed(self) -> int:
+        """A hash of the base seed, op, dtype and parameter set, in [1, 2^30]."""
+        if self.job.pin and self.job.pin.seed is not None:
+            return self.job.pin.seed
+        text = f"{self.job.seed}/{self.case.op}/{self.case.dtype}/{self.case.params}"
+        return 1 + int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big") % 2**30
+
+    @property
+    def size(self) -> int:
+        """Values in the sample. Only the headline set grows with the tier."""
+        if self.job.pin:
+            return self.job.pin.size
+        draws = TIERS[self.job.tier if self.cell.headline else "quick"].draws
+        return self.cell.params.size or draws // self.cell.form.width
+
+    def reseed(self, seed: int | None = None) -> None:
+        self.run("paddle.seed", self.seed if seed is None else seed)
+
+    def draw(self, size: int = SMALL, op_seed: int = 0) -> Traced:
+        """The next `size` values."""
+        drawn = self.run(self.calls.values, size, *([op_seed] if op_seed else []))
+        self.absorb(drawn.value)
+        return drawn
+
+    def run_once(self, function: Callable[..., Any], *arguments: Any) -> Traced:
+        """Like `run`, for a step whose small result the cell's other cases share."""
+        key = (*self.case[2:], call_source(function, arguments))
+        if key in _shared:
+            return self.note(function, *arguments, value=_shared[key])
+        result = self.run(function, *arguments)
+        _shared[key] = result.value
+        return result
+
+    def absorb(self, values: Any) -> None:
+        """Count values towards the digest. They must be the same whenever the case is run."""
+        self.digest = zlib.crc32(np.ascontiguousarray(values), self.digest or 0)

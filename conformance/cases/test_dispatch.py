@@ -1,0 +1,46 @@
+"""Did the kernel really run on the device?
+
+Every case proves this before it starts (conformance.backend.kernels). These state it on its own.
+"""
+
+from conformance.backend.kernels import require_backward
+from conformance.backend.probes import dispatch
+from conformance.backend.trial import Trial
+from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.op import Cell
+from conformance.checks.exact import assert_none
+from conformance.checks.golden import assert_cuda_stream
+from conformance.runner.matrix import requirement
+
+
+def own_kernel(cell: Cell) -> bool:
+    return cell.headline and cell.op.name == cell.form.kernel
+
+
+@requirement("DISPATCH-DEVICE", own_kernel)
+def test_forward(trial: Trial) -> None:
+    fell = trial.run(dispatch.falls_back, trial.cell.form.kernel, trial.calls.draw)
+    assert_none(fell, "the kernel falls back to the CPU", "missing")
+
+
+@requirement(
+    "DISPATCH-DEVICE", lambda c: own_kernel(c) and bool(c.op.backward) and c.dtype in FLOATING
+)
+def test_backward(trial: Trial) -> None:
+    require_backward(trial)
+    calls = trial.calls
+    fell = trial.run(
+        dispatch.falls_back_backward, trial.cell.op.backward, calls.operand, calls.apply
+    )
+    assert_none(fell, "the backward kernel falls back to the CPU", "missing")
+
+
+@requirement(
+    "DISPATCH-ENGINE",
+    own_kernel,
+    when=lambda target, tier, cell: bool(
+        cell and cell.op.name in target.profile.paddle_cuda_kernels
+    ),
+)
+def test_is_paddles_cuda_code(trial: Trial) -> None:
+    assert_cuda_stream(trial)

@@ -1,0 +1,1 @@
+"""What is tested: ops, dtypes, devices, requirements, releases and known defects."""

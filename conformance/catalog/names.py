@@ -1,0 +1,23 @@
+"""Names as people type them."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from conformance.files import InputError, unknown
+
+_NAMESPACE = re.compile(r"^(paddle\.)?(nn\.)?(tensor\.|functional\.|distribution\.|f\.)?")
+
+
+def resolve_names(
+    what: str, words: Iterable[str], names: Mapping[str, tuple[str, ...]]
+) -> tuple[str, ...]:
+    """What `words` select. Each may be a comma list, in any letter case, with Paddle's prefixes."""
+    chosen: list[str] = []
+    for word in words:
+        parts = [part.strip() for part in word.split(",") if part.strip()]
+        for part in parts or [word]:
+            key = _NAMESPACE.sub("", part.lower())
+            if key not in names:
+                raise InputError(unknown(what, part, names))
+            chosen += names[key]
+    return tuple(dict.fromkeys(chosen))

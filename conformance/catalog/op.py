@@ -1,0 +1,146 @@
+"""The records that describe an op.
+
+Calls are Python source, so that the same text is run by the suite and printed in reproductions.
+Fields in braces are filled with the parameter set's values, `dtype`, and `eps`, the relative error
+allowed in a product. The source may use `paddle`, `np`, `shape`, and the helpers `tensor`,
+`rows` and `initialized` of conformance.backend.tensors.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from conformance.catalog.dtypes import COMPLEX, DTYPES
+from conformance.stats.formats import part_of
+from conformance.stats.laws import Law
+
+# Traits choose which general cases an op gets.
+RANDOM = "draws from the generator"
+FILLS = "fills its operand in place"
+CUTS_GRADIENT = "lets no gradient through"
+SCALES = "multiplies its operand by random factors"
+PERMUTES = "gives a random permutation"
+TRANSPOSES = "transposes its operand in place"
+ANY_SHAPE = "takes a shape of any rank"
+GRAPH = "runs in static graphs"
+
+EMPTY = "paddle.empty(shape, {dtype})"
+
+
+class Rule(NamedTuple):
+    """A promise about the output `y` as a NumPy array; `broken` marks where it is not kept."""
+
+    promise: str
+    broken: str
+    requirement: str = "RANGE-STRUCTURE"
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to call an op, and how to read what it returns."""
+
+    kernel: str
+    # The call, on `x` if there is an operand; and the same call with the op seed `seed`.
+    call: str
+    law: Callable[..., Law] | None
+    operand: str | None = None
+    seeded: str | None = None
+    # The law of each part of a complex output, if it is not `law`.
+    part_law: Callable[..., Law] | None = None
+    # Picks independent values from the output `y`, and names their dtype if it is not the output's.
+    view: str = "y"
+    view_dtype: str | None = None
+    rules: tuple[Rule, ...] = ()
+    # The output's dtype and the kernel's, if they are not the case's; axes added after `shape`.
+    returns: str | None = None
+    kernel_dtype: str | None = None
+    trailing: tuple[int, ...] = ()
+    # Elements drawn for each value, which shrinks samples; and tensors of the output's size that a
+    # call holds at once, which shrinks calls. Both are powers of two.
+    width: int = 1
+    bulk: int = 1
+
+
+@dataclass(frozen=True)
+class Params:
+    """A named parameter set. An op's first is its headline, which every general case uses."""
+
+    name: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    dtypes: tuple[str, ...] = DTYPES
+    form: Form | None = None
+    # The one requirement that judges this set, in place of the usual battery.
+    only: str | None = None
+    # Also judged for precision and order, as the headline is.
+    thorough: bool = False
+    op_seeded: bool = False
+    size: int | None = None
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    form: Form
+    params: tuple[Params, ...]
+    dtypes: tuple[str, ...]
+    traits: tuple[str, ...]
+    aliases: tuple[str, ...] = ()
+    # For each kind of device that Paddle ships, the dtypes whose kernel it must have.
+    shipped: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    backward: str | None = None
+    # The out-of-place op that this one is the in-place form of.
+    twin: str | None = None
+    core: bool = False
+
+
+@dataclass(frozen=True)
+class Cell:
+    """An op in one dtype, with one parameter set."""
+
+    op: Op
+    dtype: str
+    params: Params
+
+    @property
+    def form(self) -> Form:
+        return self.params.form or self.op.form
+
+    @property
+    def headline(self) -> bool:
+        return self.params is self.op.params[0]
+
+    @property
+    def thorough(self) -> bool:
+        return self.headline or self.params.thorough
+
+    @property
+    def kernel_dtype(self) -> str:
+        return self.form.kernel_dtype or self.dtype
+
+    @property
+    def value_dtype(self) -> str:
+        """The dtype of the values that are judged."""
+        return self.form.view_dtype or part_of(self.form.returns or self.dtype)
+
+    @property
+    def law(self) -> Law:
+        make = (self.dtype in COMPLEX and self.form.part_law) or self.form.law
+        assert make, f"{self.op.name} has no law"
+        return make(**self.params.values)
+
+    def has(self, *traits: str) -> bool:
+        return all(trait in self.op.traits for trait in traits)
+
+
+def invalid(name: str, form: Form | None = None, **values: Any) -> Params:
+    return Params(name, values, form=form, only="CONTRACT-INVALID")
+
+
+def exact(**values: Any) -> Params:
+    """Parameters that fp64 holds and fp32 does not."""
+    return Params("needs-fp64", values, ("float64", "complex128"), only="DIST-PARAMETERS")
+
+
+def edge(name: str, dtypes: tuple[str, ...] = DTYPES, **values: Any) -> Params:
+    """Parameters that a kernel may refuse, but must not get wrong."""
+    return Params(name, values, dtypes, only="RANGE-DTYPE", size=2**16)

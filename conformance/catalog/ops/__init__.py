@@ -1,0 +1,52 @@
+"""Every op that the suite judges, by name.
+
+Parameters are dyadic numbers that each dtype of their set holds exactly, so that the law under
+test is the law asked for. Sets that test the opposite say so.
+"""
+
+import re
+
+from conformance.catalog.op import Cell, Op
+from conformance.catalog.ops import continuous, core, discrete, initializers, layers
+
+OPS: dict[str, Op] = {
+    op.name: op
+    for module in (core, continuous, discrete, layers, initializers)
+    for op in module.OPS
+}
+KERNELS = sorted({k for op in OPS.values() for k in (op.form.kernel, op.backward) if k})
+
+# Kernels whose names suggest randomness, and why each is not in the catalog.
+RANDOM_NAME = re.compile(
+    r"rand|gauss|uniform|bernoulli|multinomial|poisson|binomial|exponential|standard_gamma"
+    r"|dirichlet|dropout|gumbel|rrelu|sampl|shuffle|seed|normal(?!i)|cauchy|geometric|noise"
+    r"|stochastic|^nce$|dpsgd"
+)
+NOT_RANDOM = re.compile(
+    r"(channel_shuffle|shuffle_channel|pixel_(un)?shuffle|grid_sampler?|index_sample"
+    r"|random_routing|number_count|sample_rate)"
+)
+LEFT_OUT = {
+    "another entry to a kernel that is judged": re.compile(
+        r"uniform_(raw|sr|raw_sr|random_batch_size_like(_sr)?)|randint_with_seed|dropout_nd|seed"
+    ),
+    "fused into a larger layer": re.compile(r"fused_\w*dropout\w*"),
+    "samples from a graph, a vocabulary or a batch": re.compile(
+        r"class_center_sample|graph_khop_sampler|(graph|weighted)_sample_neighbors|tdm_sampler"
+        r"|top_p_sampling|shuffle_batch|nce"
+    ),
+    "adds noise inside an optimizer": re.compile(r"dpsgd"),
+}
+
+
+def cells(op: Op, dtype: str) -> list[Cell]:
+    return [Cell(op, dtype, params) for params in op.params if dtype in params.dtypes]
+
+
+def op_names() -> dict[str, tuple[str, ...]]:
+    """Each accepted spelling, in lower case, and the ops that it selects."""
+    names: dict[str, tuple[str, ...]] = {name: (name,) for name in OPS}
+    for op in OPS.values():
+        for alias in {*op.aliases, *([op.backward] if op.backward else [])} - {*OPS}:
+            names[alias.lower()] = (*names.get(alias.lower(), ()), op.name)
+    return names

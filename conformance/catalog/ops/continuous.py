@@ -1,0 +1,209 @@
+"""Other continuous laws."""
+
+from dataclasses import replace
+
+from conformance.catalog.dtypes import F16, F32, FLOATING, REAL, WIDE
+from conformance.catalog.op import (
+    ANY_SHAPE,
+    CUTS_GRADIENT,
+    EMPTY,
+    FILLS,
+    GRAPH,
+    RANDOM,
+    Form,
+    Op,
+    Params,
+    Rule,
+    edge,
+    exact,
+    invalid,
+)
+from conformance.catalog.ops.core import PAST_FP32
+from conformance.stats import laws
+
+SUMS_TO_ONE = Rule(
+    "each row is non-negative and sums to 1",
+    "~np.isclose(y.sum(-1, 'float64'), 1, rtol={eps}, atol=0) | (y < 0).any(-1)",
+)
+
+
+def _half_open(min: float, max: float) -> laws.Law:
+    return laws.uniform(min, max, excludes_high=True)
+
+
+_UNIFORM = Form(
+    "uniform",
+    "paddle.uniform(shape, {dtype}, {min}, {max})",
+    _half_open,
+    seeded="paddle.uniform(shape, {dtype}, {min}, {max}, seed)",
+)
+_UNIFORM_SETS = (
+    Params("shifted", {"min": -1.0, "max": 3.0}),
+    Params("negative", {"min": -104.0, "max": -96.0}),
+    Params("op-seed", {"min": 0.0, "max": 2.0}, thorough=True, op_seeded=True),
+    exact(min=float(PAST_FP32), max=PAST_FP32 + 2.0),
+    edge("width-overflows", (F32,), min=-1.5 * 2.0**127, max=1.5 * 2.0**127),
+    edge("width-overflows", (F16,), min=-49152.0, max=49152.0),
+    invalid("crossed-bounds", min=1.0, max=-1.0),
+)
+_GAMMA = Form(
+    "standard_gamma",
+    "paddle.standard_gamma(x)",
+    laws.gamma,
+    operand="paddle.full(shape, {alpha}, {dtype})",
+    bulk=2,
+)
+_DIRICHLET = Form(
+    "dirichlet",
+    "paddle.distribution.Dirichlet(x).sample(shape)",
+    lambda alphas, k: laws.beta(alphas[k], sum(alphas) - alphas[k]),
+    operand="tensor({alphas}, {dtype})",
+    view="y[..., {k}]",
+    rules=(SUMS_TO_ONE,),
+    trailing=(4,),
+    width=4,
+    bulk=8,
+)
+_LOG_NORMAL = Form(
+    "gaussian",
+    "paddle.log_normal(x, {std})",
+    laws.log_normal,
+    operand="paddle.full(shape, {mean}, {dtype})",
+    bulk=4,
+)
+
+OPS = [
+    Op(
+        "uniform",
+        _UNIFORM,
+        (
+            *_UNIFORM_SETS,
+            Params(
+                "rand",
+                {"min": 0.0, "max": 1.0},
+                form=replace(_UNIFORM, call="paddle.rand(shape, {dtype})"),
+            ),
+        ),
+        FLOATING,
+        (RANDOM, ANY_SHAPE, GRAPH),
+        aliases=("rand", "uniform_random"),
+        shipped={"cpu": FLOATING, "gpu": REAL},
+    ),
+    Op(
+        "uniform_inplace",
+        Form(
+            "uniform_inplace",
+            "x.uniform_({min}, {max})",
+            _half_open,
+            operand=EMPTY,
+            seeded="x.uniform_({min}, {max}, seed)",
+        ),
+        _UNIFORM_SETS,
+        REAL,
+        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        aliases=("uniform_",),
+        shipped={"cpu": WIDE, "gpu": REAL},
+        backward="uniform_inplace_grad",
+        twin="uniform",
+    ),
+    Op(
+        "exponential",
+        Form("exponential", "x.exponential_({rate})", laws.exponential, operand=EMPTY),
+        (
+            Params("fast", {"rate": 2.5}),
+            Params("tiny-rate", {"rate": 2.0**-40}, WIDE),
+            Params("huge-rate", {"rate": 2.0**40}, WIDE),
+            invalid("negative-rate", rate=-1.0),
+        ),
+        REAL,
+        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT, GRAPH),
+        aliases=("exponential_",),
+        shipped={"cpu": WIDE, "gpu": REAL},
+    ),
+    Op(
+        "standard_gamma",
+        _GAMMA,
+        (
+            Params("moderate", {"alpha": 2.5}),
+            # Kernels switch algorithm at 1.
+            Params("below-one", {"alpha": 0.9375}),
+            Params("one", {"alpha": 1.0}),
+            Params("tiny", {"alpha": 2.0**-7}, WIDE),
+            Params("huge", {"alpha": 2.0**20}, WIDE),
+            Params(
+                "per-element",
+                {"alpha": 0.5},
+                form=replace(
+                    _GAMMA,
+                    operand="rows([9.0, {alpha}], shape, {dtype})",
+                    view="y[..., 1]",
+                    width=4,
+                ),
+            ),
+            invalid("negative", alpha=-1.0),
+        ),
+        REAL,
+        (RANDOM, ANY_SHAPE, GRAPH),
+        aliases=("gamma",),
+        shipped={"cpu": WIDE, "gpu": WIDE},
+    ),
+    Op(
+        "dirichlet",
+        _DIRICHLET,
+        (
+            Params("mixed", {"alphas": [2.0, 0.5, 1.0, 4.5], "k": 0}),
+            Params("last", {"alphas": [3.0, 1.0, 0.25, 0.75], "k": 3}),
+            Params("tiny", {"alphas": [2.0**-8] * 4, "k": 1}, WIDE),
+            Params("huge", {"alphas": [2.0**14] * 4, "k": 2}, WIDE),
+            invalid("negative", alphas=[1.0, -1.0, 1.0, 1.0], k=0),
+        ),
+        REAL,
+        (RANDOM, ANY_SHAPE, GRAPH),
+        aliases=("Dirichlet.sample",),
+        shipped={"cpu": WIDE, "gpu": REAL},
+    ),
+    Op(
+        "log_normal",
+        _LOG_NORMAL,
+        (
+            Params("moderate", {"mean": 0.5, "std": 0.75}),
+            Params("heavy", {"mean": -2.0, "std": 4.0}),
+            Params(
+                "scalars",
+                {"mean": 1.0, "std": 2.0},
+                (F32,),
+                replace(_LOG_NORMAL, call="paddle.log_normal({mean}, {std}, shape)", operand=None),
+            ),
+            Params(
+                "in-place",
+                {"mean": 1.0, "std": 0.5},
+                form=Form(
+                    "gaussian_inplace",
+                    "x.log_normal_({mean}, {std})",
+                    laws.log_normal,
+                    operand=EMPTY,
+                ),
+            ),
+            invalid("negative-std", mean=0.0, std=-1.0),
+        ),
+        WIDE,
+        (RANDOM, ANY_SHAPE, GRAPH),
+        aliases=("log_normal_", "lognormal"),
+        shipped={"cpu": WIDE, "gpu": WIDE},
+    ),
+    Op(
+        "cauchy",
+        Form("gaussian_inplace", "x.cauchy_({loc}, {scale})", laws.cauchy, operand=EMPTY, bulk=2),
+        (
+            Params("shifted", {"loc": 1.0, "scale": 2.0}),
+            Params("sharp", {"loc": 0.0, "scale": 2.0**-20}),
+            exact(loc=float(PAST_FP32), scale=2.0**-4),
+            invalid("negative-scale", loc=0.0, scale=-1.0),
+        ),
+        WIDE,
+        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        aliases=("cauchy_",),
+        shipped={"cpu": WIDE, "gpu": WIDE},
+        backward="gaussian_inplace_grad",
+    ),
+]

@@ -1,0 +1,256 @@
+"""Laws on whole numbers."""
+
+import math
+from dataclasses import replace
+
+from conformance.catalog.dtypes import F32, F64, I32, I64, INTEGER, REAL, WIDE
+from conformance.catalog.op import (
+    ANY_SHAPE,
+    CUTS_GRADIENT,
+    EMPTY,
+    FILLS,
+    GRAPH,
+    PERMUTES,
+    RANDOM,
+    Form,
+    Op,
+    Params,
+    Rule,
+    edge,
+    invalid,
+)
+from conformance.catalog.ops.core import PAST_FP32
+from conformance.stats import laws
+
+# About 0.3, and exact even in bfloat16.
+ORDINARY_P = 77 / 256
+# A source uniform with 24 bits is exactly 0 in a sample this large 98 times in 100.
+RARE_EVENT_SIZE = 2**26
+_NOT_FP32 = tuple(dtype for dtype in REAL if dtype != F32)
+
+
+def _chances(size: int) -> tuple[Params, ...]:
+    return (
+        Params("ordinary", {"p": ORDINARY_P}),
+        *(
+            Params(name, {"p": p}, dtypes, size=draws)
+            for name, p in (("never", 0.0), ("always", 1.0))
+            for dtypes, draws in (((F32,), size), (_NOT_FP32, None))
+        ),
+        Params("rare", {"p": 5 * 2.0**-14}),
+        Params("nearly-always", {"p": 1 - 2.0**-13}, WIDE),
+        invalid("above-one", p=1.5),
+        invalid("not-a-number", p=math.nan),
+    )
+
+
+_BERNOULLI = Form(
+    "bernoulli",
+    "paddle.bernoulli(x)",
+    laws.bernoulli,
+    operand="paddle.full(shape, {p}, {dtype})",
+    bulk=2,
+)
+_WITH_REPLACEMENT = Form(
+    "multinomial",
+    "paddle.multinomial(x, shape[0], replacement=True)",
+    laws.categories,
+    operand="tensor({weights}, {dtype})",
+    returns=I64,
+    bulk=2,
+)
+_WITHOUT_REPLACEMENT = Form(
+    "multinomial",
+    "paddle.multinomial(x, 2, replacement=False)",
+    laws.ordered_pairs,
+    operand="rows({weights}, shape, {dtype})",
+    view="y[..., 0] * len({weights}) + y[..., 1]",
+    rules=(Rule("no category comes twice in a row", "y[..., 0] == y[..., 1]"),),
+    returns=I64,
+    width=8,
+)
+_POISSON = Form(
+    "poisson",
+    "paddle.poisson(x)",
+    laws.poisson,
+    operand="paddle.full(shape, {rate}, {dtype})",
+    bulk=2,
+)
+_BINOMIAL = Form(
+    "binomial",
+    "paddle.binomial(paddle.full(x.shape, {count}, 'int64'), x)",
+    laws.binomial,
+    operand="paddle.full(shape, {p}, {dtype})",
+    returns=I64,
+    bulk=8,
+)
+
+
+def _trials(name: str, count: int, p: float, dtypes: tuple[str, ...] = REAL) -> Params:
+    return Params(name, {"count": count, "p": p}, dtypes)
+
+
+def _second_column(form: Form, first: float, name: str) -> Form:
+    """The same call with another parameter in each column, of which the second is judged."""
+    operand = f"rows([{first}, {{{name}}}], shape, {{dtype}})"
+    return replace(form, operand=operand, view="y[..., 1]", width=4)
+
+
+OPS = [
+    Op(
+        "randint",
+        Form("randint", "paddle.randint({low}, {high}, shape, {dtype})", laws.integers),
+        (
+            Params("hundred", {"low": -37, "high": 63}),
+            Params("coin", {"low": 0, "high": 2}),
+            Params("single", {"low": -5, "high": -4}, size=2**16),
+            Params("past-fp32", {"low": 0, "high": 3 * 2**26}, thorough=True),
+            Params("most-of-int32", {"low": -(2**31), "high": 2**30}, thorough=True),
+            edge("past-int32", (I64,), low=2**32 + 5, high=2**33 + 15),
+            invalid("empty-range", low=5, high=5),
+        ),
+        INTEGER,
+        (RANDOM, ANY_SHAPE, GRAPH),
+        shipped={"cpu": INTEGER, "gpu": INTEGER},
+    ),
+    Op(
+        "randperm",
+        Form("randperm", "paddle.randperm(shape[0], {dtype})", None, bulk=2),
+        (
+            Params("whole"),
+            Params("past-fp32", dtypes=(F32,), only="RANGE-DTYPE", size=PAST_FP32 + 1),
+            invalid("negative", Form("randperm", "paddle.randperm(-1, {dtype})", None)),
+        ),
+        (F32, F64, I32, I64),
+        (RANDOM, PERMUTES, GRAPH),
+        shipped={"cpu": WIDE + INTEGER, "gpu": WIDE + INTEGER},
+    ),
+    Op(
+        "bernoulli",
+        _BERNOULLI,
+        (
+            *_chances(RARE_EVENT_SIZE),
+            Params("per-element", {"p": 0.75}, form=_second_column(_BERNOULLI, 0.125, "p")),
+        ),
+        REAL,
+        (RANDOM, ANY_SHAPE, GRAPH),
+        shipped={"cpu": WIDE, "gpu": REAL},
+    ),
+    Op(
+        "bernoulli_inplace",
+        Form("uniform_inplace", "x.bernoulli_({p})", laws.bernoulli, operand=EMPTY, bulk=4),
+        _chances(2**22),
+        REAL,
+        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        aliases=("bernoulli_",),
+        shipped={"cpu": WIDE, "gpu": WIDE},
+        backward="uniform_inplace_grad",
+        twin="bernoulli",
+    ),
+    Op(
+        "multinomial",
+        _WITH_REPLACEMENT,
+        (
+            Params("weighted", {"weights": [1.0, 4.0, 2.0, 0.5, 8.0, 3.0]}),
+            Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, (F32,), size=2**24),
+            Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, _NOT_FP32),
+            Params("tiny-weights", {"weights": [2.0**-100, 2.0**-98, 2.0**-112]}, WIDE),
+            Params("no-replacement", {"weights": [1.0, 4.0, 2.0, 8.0]}, form=_WITHOUT_REPLACEMENT),
+            Params(
+                "no-replacement-zeros",
+                {"weights": [0.0, 4.0, 2.0**-12, 0.0, 1.0]},
+                form=_WITHOUT_REPLACEMENT,
+            ),
+            Params(
+                "small-after-large",
+                {"count": 2**16},
+                WIDE,
+                # Summed in fp32, the first weight swallows the others, which hold 0.4% together.
+                replace(
+                    _WITH_REPLACEMENT,
+                    operand="tensor([2.0**24] + [1.0] * {count}, {dtype})",
+                    law=lambda count: laws.bernoulli(count / (2**24 + count)),
+                    view="y > 0",
+                    view_dtype="bool",
+                ),
+                only="DIST-HARD",
+                size=2**18,
+            ),
+            invalid("negative-weight", weights=[1.0, -1.0, 2.0]),
+            invalid("all-zero", weights=[0.0, 0.0]),
+            invalid("too-few", _WITHOUT_REPLACEMENT, weights=[0.0, 1.0, 0.0]),
+        ),
+        REAL,
+        (RANDOM, GRAPH),
+        shipped={"cpu": WIDE, "gpu": REAL},
+    ),
+    Op(
+        "poisson",
+        _POISSON,
+        (
+            Params("small", {"rate": 4.5}),
+            Params("zero", {"rate": 0.0}, size=2**16),
+            Params("tiny", {"rate": 2.0**-12}),
+            # Libraries switch algorithm at 10, 12, 64 and 4000.
+            Params("nine", {"rate": 9.5}, (F32,)),
+            Params("thirteen", {"rate": 13.0}),
+            Params("hundred", {"rate": 100.0}, WIDE, size=2**19),
+            Params("thousands", {"rate": 5000.0}, WIDE, thorough=True, size=2**19),
+            Params("past-fp32", {"rate": 2.0**25}, (F64,), thorough=True, size=2**18),
+            Params("past-int32", {"rate": 3.0 * 2**30}, WIDE, only="DIST-HARD", size=2**16),
+            Params("per-element", {"rate": 2.0}, form=_second_column(_POISSON, 0.5, "rate")),
+            invalid("negative", rate=-1.0),
+        ),
+        REAL,
+        (RANDOM, ANY_SHAPE, GRAPH, CUTS_GRADIENT),
+        shipped={"cpu": WIDE, "gpu": REAL},
+        backward="poisson_grad",
+    ),
+    Op(
+        "binomial",
+        _BINOMIAL,
+        (
+            _trials("twenty", 20, ORDINARY_P),
+            replace(_trials("never", 20, 0.0), size=2**16),
+            replace(_trials("always", 20, 1.0), size=2**16),
+            replace(_trials("no-trials", 0, 0.5), size=2**16),
+            # Kernels switch algorithm where count × p reaches 10, and mirror p above one half.
+            _trials("below-switch", 100, 3 / 32),
+            _trials("above-switch", 100, 7 / 64),
+            _trials("likely", 100, 7 / 8),
+            _trials("rare", 2**26, 2.0**-26, WIDE),
+            replace(_trials("million", 2**20, 0.5, WIDE), thorough=True),
+            replace(_trials("past-fp32", 2**26, 0.5, WIDE), thorough=True, size=2**18),
+            replace(_trials("odd-count", PAST_FP32, 1.0, WIDE), only="DIST-HARD", size=2**16),
+            invalid("above-one", count=20, p=1.5),
+            invalid("not-a-number", count=20, p=math.nan),
+        ),
+        REAL,
+        (RANDOM, ANY_SHAPE, GRAPH),
+        shipped={"cpu": WIDE, "gpu": WIDE},
+    ),
+    Op(
+        "geometric",
+        Form(
+            "uniform_inplace",
+            "x.geometric_({p})",
+            laws.geometric,
+            operand=EMPTY,
+            # Rounded up, the waiting time that Paddle gives is the count that its name promises.
+            view="np.ceil(y)",
+            rules=(Rule("values are whole numbers", "y != np.floor(y)", "RANGE-WHOLE"),),
+            bulk=4,
+        ),
+        (
+            Params("ordinary", {"p": ORDINARY_P}),
+            Params("rare", {"p": 2.0**-12}),
+            Params("nearly-always", {"p": 1 - 2.0**-10}),
+            invalid("above-one", p=1.5),
+        ),
+        WIDE,
+        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        aliases=("geometric_",),
+        shipped={"cpu": WIDE, "gpu": WIDE},
+        backward="uniform_inplace_grad",
+    ),
+]

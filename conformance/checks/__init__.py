@@ -1,0 +1,1 @@
+"""Named assertions. Each turns what was drawn into findings, and owns their wording."""

@@ -1,0 +1,212 @@
+"""Compares a stream with its recording, or with the model of Paddle's CUDA stream."""
+
+from typing import Any
+
+import numpy as np
+
+from conformance.backend.probes import drawing
+from conformance.backend.script import Traced
+from conformance.backend.trial import NoGolden, Trial
+from conformance.catalog import goldens, releases
+from conformance.catalog.dtypes import COMPLEX
+from conformance.stats import formats, measures
+from conformance.stats.formats import Array
+from conformance.stats.reading import Reading
+from conformance.streams import Card, CpuStream, CudaStream, Output
+
+LEADING = 8
+
+
+def assert_golden(trial: Trial, name: str) -> None:
+    """Exact against a recording; failing that, within the model's tolerance on a CUDA card."""
+    cell, scenario = trial.cell, goldens.SCENARIOS[name]
+    key = (cell.dtype, cell.params.name, name)
+    golden, sources = goldens.find(trial.target, cell.op.name, key)
+    if golden:
+        sizes = tuple(call["size"] for call in golden["calls"])
+        scenario = goldens.Scenario(golden["seed"], golden["op_seed"], sizes)
+    outputs = _draw(trial, scenario)
+    if golden:
+        trial.extra["golden"] = f"recorded on Paddle {' and '.join(sources)}"
+        for number, (drawn, call) in enumerate(zip(outputs, golden["calls"], strict=True)):
+            if not trial.findings:
+                _compare_recorded(trial, drawn, call, number, scenario)
+    elif predicted := _predict(trial, scenario, cuda_only=True):
+        trial.extra["golden"] = f"model, {predicted[0].tolerance_text}"
+        _compare_model(trial, outputs, predicted)
+    else:
+        raise NoGolden(f"nothing is recorded for {goldens.stream_name(trial.target)}")
+
+
+def assert_cuda_stream(trial: Trial) -> None:
+    scenario = goldens.SCENARIOS["long-run"]
+    if predicted := _predict(trial, scenario, cuda_only=True):
+        _compare_model(trial, _draw(trial, scenario), predicted)
+    else:
+        trial.fail("unproven", "the device reports no CUDA card, or no model covers this kernel")
+
+
+def record(trial: Trial, name: str) -> None:
+    """Leaves what the backend gives now in the result, as a golden without its releases."""
+    scenario = goldens.SCENARIOS[name]
+    first, second = (
+        [_entry(drawn.value, _dtype(trial), size) for drawn, size in _sized(trial, scenario)]
+        for _ in range(2)
+    )
+    if first != second:
+        trial.fail("unstable", "two runs from one seed differ, so there is nothing to record")
+    trial.judged = True
+    trial.extra["recording"] = {
+        **dict(zip(goldens.KEY, (trial.cell.dtype, trial.cell.params.name, name), strict=True)),
+        "seed": scenario.seed,
+        "op_seed": scenario.op_seed,
+        "calls": first,
+    }
+
+
+def _sizes(trial: Trial, scenario: goldens.Scenario) -> tuple[int, ...]:
+    return scenario.sizes or tuple(trial.device.boundaries)
+
+
+def _sized(trial: Trial, scenario: goldens.Scenario) -> list[tuple[Traced, int]]:
+    return list(zip(_draw(trial, scenario), _sizes(trial, scenario), strict=True))
+
+
+def _draw(trial: Trial, scenario: goldens.Scenario) -> list[Traced]:
+    trial.reseed(scenario.seed)
+    draw, sizes = trial.calls.draw, _sizes(trial, scenario)
+    outputs = [trial.run(drawing.output, draw, [size], scenario.op_seed) for size in sizes]
+    for drawn in outputs:
+        trial.absorb(drawn.value)
+    return outputs
+
+
+def _dtype(trial: Trial) -> str:
+    return formats.part_of(trial.cell.form.returns or trial.cell.dtype)
+
+
+def _segments(length: int) -> list[slice]:
+    stops = (*goldens.SEGMENTS[1:], length)
+    return [
+        slice(a, min(b, length)) for a, b in zip(goldens.SEGMENTS, stops, strict=True) if a < length
+    ]
+
+
+def _entry(y: Array, dtype: str, size: int) -> dict[str, Any]:
+    head = y[: LEADING if size <= LEADING else LEADING // 2]
+    words = formats.words(formats.encode(head, dtype))
+    return {
+        "size": size,
+        "values": " ".join(str(value) for value in head),
+        "bits": " ".join(f"{word:0{2 * words.itemsize}x}" for word in words.tolist()),
+        "sha256": " ".join(drawing.sha256(y[part]) for part in _segments(len(y))),
+    }
+
+
+def _compare_recorded(
+    trial: Trial, drawn: Traced, call: dict[str, Any], number: int, scenario: goldens.Scenario
+) -> None:
+    dtype, y = _dtype(trial), drawn.value
+    seen, trial.judged = _entry(y, dtype, call["size"]), True
+    raw = formats.encode([], dtype).dtype
+    words = [int(word, 16) % 256**raw.itemsize for word in call["bits"].split()]
+    expected = formats.decode(np.array(words, f"u{raw.itemsize}").view(raw), dtype)[: len(y)]
+    wrong = np.flatnonzero(formats.words(formats.encode(y[: len(words)], dtype)) != words[: len(y)])
+    if len(wrong):
+        _differs(trial, drawn, number, wrong, expected[wrong], 0.0)
+    elif seen["sha256"] != call["sha256"].lower():
+        digests = [*call["sha256"].lower().split(), *[""] * len(goldens.SEGMENTS)]
+        pairs = list(zip(_segments(len(y)), digests, strict=False))
+        part, digest = next(
+            (p for p in pairs if drawing.sha256(y[p[0]]) != p[1]), (pairs[0][0], "")
+        )
+        fault = f"call {number + 1} has the golden's first {len(words)} values, but not its digest"
+        fault += f" of elements {part.start} to {part.stop - 1}"
+        fault += _located(trial, y, number, scenario)
+        now = trial.note(drawing.sha256, drawn[part])
+        what = f"digest {drawing.sha256(y[part])} differs from {digest}"
+        trial.judge(Reading("changed", fault, what, 1, 0, 0, measures.unequal), now, digest)
+    elif (seen["values"], seen["bits"]) != (call["values"], call["bits"].lower()):
+        trial.fail("damaged", f"the golden is damaged: {call['values']} is not {call['bits']}")
+
+
+def _located(trial: Trial, y: Array, number: int, scenario: goldens.Scenario) -> str:
+    """A digest cannot say where a run differs, but a model of the stream can."""
+    if predicted := _predict(trial, scenario, cuda_only=False):
+        wrong, expected, _ = _against(predicted[number], y)
+        if len(wrong):
+            return f"; by the model, {_difference(trial, int(wrong[0]), y, expected[0])}"
+        return "; the values agree with the stream model within its tolerance"
+    return ""
+
+
+def _predict(trial: Trial, scenario: goldens.Scenario, cuda_only: bool) -> list[Output]:
+    cell, device = trial.cell, trial.device
+    op, engine = cell.op.name, trial.target.engine(cell.form.kernel)
+    stream: CpuStream | CudaStream
+    if engine == "cuda" and device.multiprocessors:
+        if not releases.cuda_model_holds(op, scenario.op_seed, trial.target.paddle):
+            return []
+        card = Card(device.multiprocessors, device.threads_per_multiprocessor)
+        stream = CudaStream(scenario.seed, card)
+    elif device.kind == "cpu" and not cuda_only:
+        stream = CpuStream(scenario.seed)
+    else:
+        return []
+    if not stream.covers(op, cell.dtype, scenario.op_seed):
+        return []
+    values, sizes = dict(cell.params.values), _sizes(trial, scenario)
+    return [stream.call(op, cell.dtype, size, values, scenario.op_seed) for size in sizes]
+
+
+def _against(output: Output, y: Array) -> tuple[Array, Array, Array]:
+    """Where flat values are outside the model's tolerance, what it predicts there, and how closely."""
+    expected = output.values()
+    if len(y) != expected.view(expected.real.dtype).size:
+        return np.array([0]), expected.real[:1], np.zeros(1)
+    actual = y.astype(expected.real.dtype).view(expected.dtype)
+    wrong = output.mismatches(actual)[:LEADING]
+    tolerance, expected, error = output.tolerance(expected[wrong]), expected[wrong], actual[wrong]
+    if expected.dtype.name in COMPLEX:  # name the part that is further off
+        imaginary = np.abs((error - expected).imag) > np.abs((error - expected).real)
+        wrong, expected = 2 * wrong + imaginary, np.where(imaginary, expected.imag, expected.real)
+        tolerance = tolerance / np.sqrt(2)
+    return wrong, expected, tolerance
+
+
+def _compare_model(trial: Trial, outputs: list[Traced], predicted: list[Output]) -> None:
+    trial.judged = True
+    for number, (drawn, output) in enumerate(zip(outputs, predicted, strict=True)):
+        wrong, expected, tolerance = _against(output, drawn.value)
+        if len(wrong):
+            _differs(trial, drawn, number, wrong, expected, float(tolerance[0]))
+            return
+
+
+def _difference(trial: Trial, index: int, y: Array, expected: Any) -> str:
+    seen, wanted = y[index].item(), expected.item()
+    distance = formats.ulp_distance(seen, wanted, _dtype(trial))
+    return f"the first difference is at index {index}: {seen!r}, expected {wanted!r} ({distance:,} ULP)"
+
+
+def _differs(
+    trial: Trial, drawn: Traced, number: int, wrong: Array, expected: Array, tolerance: float
+) -> None:
+    y, index, wanted = drawn.value, int(wrong[0]), expected[0].item()
+    rows = [
+        {
+            "index": int(at),
+            "expected": repr(value.item()),
+            "seen": repr(y[at].item()),
+            "ulps": formats.ulp_distance(y[at].item(), value.item(), _dtype(trial)),
+        }
+        for at, value in zip(wrong, expected, strict=True)
+    ]
+    fault = f"in call {number + 1}, {_difference(trial, index, y, expected[0])}"
+    low, high = (wanted - tolerance, wanted + tolerance) if tolerance else (wanted, wanted)
+    reading = Reading(
+        "changed", fault, "the value", y[index].item(), low, high, drawing.element, (index,)
+    )
+    if reading.ok:  # only the sign of a zero differs
+        trial.fail("changed", fault)
+    trial.judge(reading, drawn, picture=lambda: {"kind": "values", "rows": rows})

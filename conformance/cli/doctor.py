@@ -1,0 +1,96 @@
+"""Say what is installed, which devices and kernels Paddle sees, and what to fix."""
+
+import argparse
+import datetime
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from conformance import __version__
+from conformance.backend.discovery import discover
+from conformance.catalog import goldens, releases
+from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.op import Cell
+from conformance.catalog.ops import KERNELS, OPS
+from conformance.catalog.profile import Profile, read_profile
+from conformance.catalog.target import Target
+from conformance.files import InputError
+from conformance.runner.options import add_options
+from conformance.runner.plan import choose_devices, target_of
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_options(parser.add_argument, "device", "profile")
+
+
+def run(args: argparse.Namespace) -> int:
+    profile = read_profile(Path(args.rng_profile)) if args.rng_profile else Profile()
+    print(f"paddle-rng-conformance {__version__}, on {sys.executable}")
+    try:
+        machine = discover()
+    except InputError as error:
+        print(f"\nTo fix:\n  {error}")
+        return 1
+    facts, problems = machine.facts, []
+    print(f"Paddle {facts['paddle']} ({facts['commit'][:10]}), {facts['platform']}")
+    print(", ".join(f"{name} {facts[name]}" for name in ("python", "numpy", "scipy", "pytest")))
+    if facts["paddle"] not in releases.RELEASES:
+        print(f"This build is judged as {' and '.join(releases.held_to(facts['paddle']))}.")
+    for name, value in facts["variables"].items():
+        print(f"{name}={value}")
+    if args.rng_device:
+        devices = choose_devices(machine, args.rng_device)
+    else:
+        devices = [*machine.devices, *machine.absent]
+        try:
+            choose_devices(machine, [])
+        except InputError as error:
+            problems.append(str(error))
+    for device in devices:
+        target = target_of(device, facts, profile, datetime.date.today())
+        print("", *_describe(target), sep="\n")
+        problems += _problems(target)
+    print("\nTo fix:" if problems else "\nNothing to fix.", *dict.fromkeys(problems), sep="\n  ")
+    return int(bool(problems))
+
+
+def _describe(target: Target) -> Iterator[str]:
+    device = target.device
+    if not device.cards:
+        yield f"{device.kind}: no card found, though this Paddle has kernels for one"
+    else:
+        grid = f", {device.multiprocessors} multiprocessors" if device.multiprocessors else ""
+        yield f"{device.name} {device.card}{grid}".strip()
+        folder = goldens.path_of(target, "gaussian").parent
+        yield f"  goldens: {folder if folder.is_dir() else 'none recorded'}"
+    if device.index == 0:
+        for kernel in KERNELS:
+            dtypes = [d for d in device.kernels.get(kernel, ()) if not device.why_not(kernel, d)]
+            yield f"  {kernel:27}{' '.join(dtypes) or '-'}"
+
+
+def _problems(target: Target) -> Iterator[str]:
+    """Kernels that the device owes and lacks, misspelt ones, and goldens that cannot be read."""
+    device = target.device
+    for op in OPS.values():
+        for kernel in filter(None, (op.form.kernel, op.backward)):
+            lacking = [
+                dtype
+                for dtype in op.dtypes
+                if (kernel != op.backward or dtype in FLOATING)
+                and device.why_not(kernel, dtype)
+                and (
+                    target.owes(Cell(op, dtype, op.params[0]), kernel) or _misspelt(target, kernel)
+                )
+            ]
+            if lacking and op.name == op.form.kernel and releases.has_api(op.name, target.paddle):
+                reason = device.why_not(kernel, lacking[0]) or ""
+                yield reason.replace(lacking[0], "/".join(lacking), 1)
+        try:
+            goldens.read(goldens.path_of(target, op.name))
+        except InputError as error:
+            yield str(error)
+
+
+def _misspelt(target: Target, kernel: str) -> bool:
+    return kernel in target.device.near_misses and kernel not in target.device.kernels

@@ -1,0 +1,115 @@
+"""Record a backend's goldens, or check it against them."""
+
+import argparse
+import contextlib
+import json
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from conformance import __version__
+from conformance.catalog import goldens
+from conformance.catalog.target import Target
+from conformance.checks.golden import record
+from conformance.files import InputError
+from conformance.runner import matrix
+from conformance.runner.launch import launch
+from conformance.runner.options import add_options, as_arguments
+from conformance.runner.plan import Plan, make_plan
+from conformance.runner.supervisor import Supervisor
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=("record", "check"))
+    parser.add_argument("--replace", action="store_true", help="record over goldens that differ")
+    add_options(parser.add_argument)
+
+
+def run(args: argparse.Namespace) -> int:
+    return _record(args) if args.action == "record" else _check(args)
+
+
+def _check(args: argparse.Namespace) -> int:
+    status = launch(as_arguments(args), area="golden")
+    if status:
+        return 1 if status == 1 else 2
+    report = Path(args.rng_report or "reports/latest") / "report.json"
+    if json.loads(report.read_text(encoding="utf-8"))["verdict"]["stream_stable"] is None:
+        print("Nothing was compared. To record goldens: python -m conformance golden record")
+    return 0
+
+
+def _record(args: argparse.Namespace) -> int:
+    plan = make_plan(args)
+    targets = _destinations(plan)
+    fresh, faults = _draw(replace(plan, targets=targets))
+    if not fresh and not faults:
+        raise InputError("nothing to record: no selected op has a random kernel on these devices")
+    refused = False
+    for (device, op), recordings in fresh.items():
+        target = targets[device]
+        path = goldens.path_of(target, op)
+        data, replaced, added = goldens.merged(
+            path, target.paddle, _provenance(plan, target), recordings
+        )
+        if replaced and not args.replace:
+            refused = True
+            print(f"{path}: left as it is; these differ: {'; '.join(replaced)}")
+            continue
+        if replaced or added:
+            goldens.write(path, data)
+        same = len(recordings) - added - len(replaced)
+        print(f"{path}: {added} new, {len(replaced)} replaced, {same} unchanged")
+    for fault in faults:
+        print(fault)
+    if refused:
+        print("`golden check` shows the differences. If they are meant, record with --replace.")
+    return int(refused or bool(faults))
+
+
+def _destinations(plan: Plan) -> dict[str, Target]:
+    """The devices to record. A profile limits them to its own, and names the folder."""
+    if plan.profile.device:
+        if not plan.profile.golden:
+            raise InputError('the profile names no folder for goldens: add golden = "golden"')
+        return {name: target for name, target in plan.targets.items() if target.profile.golden}
+    in_checkout = (goldens.PACKAGED.parents[1] / "pyproject.toml").exists()
+    if not in_checkout or any(target.device.family for target in plan.targets.values()):
+        raise InputError(
+            "goldens go into a folder of your own, never into the package: pass --rng-profile "
+            "with a profile that names one (python -m conformance init-profile writes it)"
+        )
+    return plan.targets
+
+
+def _draw(plan: Plan) -> tuple[dict[tuple[str, str], list[goldens.Golden]], list[str]]:
+    fresh, faults = defaultdict(list), []
+    with contextlib.closing(Supervisor(plan)) as supervisor:
+        for case in (case for case in plan.cases() if case.requirement == "GOLD-BITS"):
+            evidence = supervisor.gather(case, record, *matrix.spec_of(case).arguments)
+            if evidence.findings:
+                faults.append(f"{case.id}: not recorded: {evidence.findings[0].message}")
+            elif not evidence.skipped:
+                fresh[case.device, case.op or ""].append(evidence.extra["recording"])
+    return fresh, faults
+
+
+def _provenance(plan: Plan, target: Target) -> dict[str, str]:
+    facts, device = plan.machine.facts, target.device
+    plugins = ", ".join(f"{name} sha256 {digest}" for name, digest in facts["plugins"].items())
+    provenance = {
+        "paddle": target.paddle,
+        "commit": target.commit,
+        "device": device.name,
+        "card": device.card,
+        "platform": target.platform,
+        "cxx_library": target.platform.rpartition("-")[2],
+        "libc": facts["libc"],
+        "cuda": facts["cuda"],
+        "driver": facts["driver"] if device.multiprocessors else "",
+        "plugins": plugins if device.family else "",
+        "date": target.today.isoformat(),
+        "suite": __version__,
+        "note": target.profile.provenance,
+    }
+    return {key: value for key, value in provenance.items() if value}

@@ -1,0 +1,108 @@
+"""Results and reports, as the plain dictionaries that report.json holds, and their verdicts."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from conformance.catalog.case import Case
+from conformance.catalog.requirements import REQUIREMENTS
+from conformance.files import write_text
+from conformance.stats.bounds import ALPHA, TEST_BUDGET
+
+FORMAT = 1
+OUTCOMES = (
+    "passed",
+    "failed",
+    "advisory",
+    "known-defect",
+    "waived",
+    "unsupported",
+    "no-golden",
+    "crashed",
+    "timed-out",
+    "not-run",
+)
+RED = ("failed", "crashed", "timed-out")
+EXCUSED = ("known-defect", "waived", "advisory")
+UNJUDGED = ("unsupported", "no-golden", "not-run")
+
+Result = dict[str, Any]
+Report = dict[str, Any]
+
+
+def blank_result(case: Case) -> Result:
+    requirement = REQUIREMENTS[case.requirement]
+    return {
+        "id": case.id,
+        "requirement": case.requirement,
+        "level": requirement.level,
+        "area": requirement.area,
+        "op": case.op,
+        "dtype": case.dtype,
+        "device": case.device,
+        "params": case.params,
+        "outcome": "not-run",
+        "detail": "",
+        "repro": "",
+    }
+
+
+def verdict(results: list[Result], whole: bool = True) -> dict[str, bool | None]:
+    """`whole` is False where cases are known to be missing from `results`."""
+    complete = whole and len({r["id"] for r in results}) == len(results) > 0
+    complete = complete and all(r["outcome"] != "not-run" for r in results)
+    judged = [r for r in results if r["outcome"] not in UNJUDGED]
+    golden = [r["outcome"] for r in judged if r["area"] == "golden"]
+    others = [r for r in judged if r["area"] != "golden"]
+    conformant: bool | None = True if any(r["op"] for r in others) else None
+    if not complete or any(r["outcome"] in RED for r in others):
+        conformant = False
+    stable = all(outcome == "passed" for outcome in golden) if golden else None
+    return {"conformant": conformant, "stream_stable": stable, "complete": complete}
+
+
+def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> Report:
+    """A report: `heading`, the results in the order of their ids, and all that follows from them."""
+    ordered = sorted(results, key=lambda result: result["id"])
+    by_device = {
+        device: [r for r in ordered if r["device"] == device]
+        for device in heading["run"]["selection"]["devices"]
+    }
+    uses = Counter(r["waiver"] for r in ordered if r["outcome"] == "waived")
+    tests = {device: sum("alpha" in r for r in own) for device, own in by_device.items()}
+    counts = Counter(r["outcome"] for r in ordered)
+    return {
+        **{key: value for key, value in heading.items() if key != "results"},
+        "verdict": {
+            **verdict(ordered, whole),
+            "devices": {device: verdict(own, whole) for device, own in by_device.items() if own},
+        },
+        "counts": {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]},
+        "false_alarms": {"alpha": ALPHA, "budget": TEST_BUDGET, "tests": tests},
+        "waivers": [{**w, "used": uses[index]} for index, w in enumerate(heading["waivers"])],
+        "results": ordered,
+    }
+
+
+def is_green(report: Report) -> bool:
+    return report["verdict"]["complete"] and not any(r["outcome"] in RED for r in report["results"])
+
+
+def write_report(folder: Path, report: Report) -> None:
+    """One result a line, so that the file can be searched and compared with ordinary tools."""
+    head = json.dumps({k: v for k, v in report.items() if k != "results"}, indent=1)
+    lines = ",\n".join(map(json.dumps, report["results"]))
+    write_text(folder / "report.json", f'{head[:-2]},\n "results": [\n{lines}\n]}}\n')
+
+
+def suite_digest() -> str:
+    """Of the suite's code and data, wherever and however it is installed."""
+    root, digest = Path(__file__).resolve().parent.parent, hashlib.sha256()
+    for path in sorted(p for p in root.rglob("*") if p.suffix in (".py", ".json", ".txt")):
+        digest.update(
+            f"{path.relative_to(root).as_posix()}\0{path.read_text('utf-8', 'replace')}\0".encode()
+        )
+    return digest.hexdigest()

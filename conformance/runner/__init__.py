@@ -1,0 +1,1 @@
+"""Lists cases, runs them in kernel processes, and decides their outcomes. It needs no pytest."""

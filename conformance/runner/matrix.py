@@ -1,0 +1,126 @@
+"""Declares cases, and multiplies each out over ops, dtypes, parameter sets and devices."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from conformance.catalog.case import Case
+from conformance.catalog.defects import DEFECTS
+from conformance.catalog.defects.record import Pin
+from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.op import Cell
+from conformance.catalog.ops import OPS, cells
+from conformance.catalog.requirements import REQUIREMENTS
+from conformance.catalog.target import Target
+
+CaseFunction = TypeVar("CaseFunction", bound=Callable[..., None])
+Where = Callable[[Cell], bool]
+
+
+@dataclass(frozen=True)
+class Spec:
+    requirement: str
+    check: str
+    function: Callable[..., None]
+    arguments: tuple[Any, ...]
+    # None for a case about the device as a whole.
+    where: Where | None
+    when: Callable[[Target, str, Cell | None], bool]
+    # Also run for the dtypes that a core op could have but is not judged in, to show them.
+    every_dtype: bool
+    uses_sample: bool
+
+
+_SPECS: dict[tuple[str, str], Spec] = {}
+
+
+def requirement(
+    name: str,
+    where: Where | None,
+    variants: Mapping[str, Any] | None = None,
+    when: Callable[[Target, str, Cell | None], bool] = lambda target, tier, cell: True,
+    every_dtype: bool = False,
+    uses_sample: bool = False,
+) -> Callable[[CaseFunction], CaseFunction]:
+    """Make a function a case of one requirement, for each cell that `where` accepts.
+
+    Each of `variants` is a check of its own, whose value is the function's second argument.
+    """
+    assert name in REQUIREMENTS, name
+
+    def declare(function: CaseFunction) -> CaseFunction:
+        base = function.__name__.removeprefix("test_").replace("_", "-")
+        checks = {f"{base}-{k}": (v,) for k, v in variants.items()} if variants else {base: ()}
+        for check, arguments in checks.items():
+            spec = Spec(name, check, function, arguments, where, when, every_dtype, uses_sample)
+            _SPECS[name, check] = spec
+        return function
+
+    return declare
+
+
+def headline(*traits: str) -> Where:
+    """The headline parameter set of each op with these traits."""
+    return lambda cell: cell.headline and cell.has(*traits)
+
+
+def sampled(also: Where = lambda cell: True) -> Where:
+    """Each ordinary parameter set that has a law."""
+    return lambda cell: bool(cell.form.law) and not cell.params.only and also(cell)
+
+
+def reserved_for(name: str) -> Where:
+    """The parameter sets that only this requirement judges."""
+    return lambda cell: cell.params.only == name
+
+
+@cache
+def specs() -> dict[tuple[str, str], Spec]:
+    package = importlib.import_module("conformance.cases")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return _SPECS
+
+
+def spec_of(case: Case) -> Spec:
+    return specs()[case.requirement, case.check]
+
+
+def pin_of(case: Case) -> Pin | None:
+    pins = (d.pin for d in DEFECTS.values() if case.pinned and d.pinned_case(case.device) == case)
+    return next(pins, None)
+
+
+def cases_for(target: Target, tier: str) -> list[Case]:
+    """Every case for one device, whether or not the device has the kernel."""
+    name = target.device.name
+    general = [case for spec in specs().values() for case in _expand(spec, target, tier)]
+    known = set(general)
+    pinned = [d.pinned_case(name) for d in DEFECTS.values() if d.pin.seed is not None]
+    return general + [case for case in pinned if case._replace(params=case.set_name) in known]
+
+
+def _expand(spec: Spec, target: Target, tier: str) -> Iterator[Case]:
+    device = target.device.name
+    if spec.where is None:
+        if spec.when(target, tier, None):
+            yield Case(spec.requirement, spec.check, None, None, None, device)
+        return
+    for cell in _cells(spec.every_dtype):
+        if spec.where(cell) and spec.when(target, tier, cell):
+            yield Case(
+                spec.requirement, spec.check, cell.op.name, cell.dtype, cell.params.name, device
+            )
+
+
+@cache
+def _cells(every_dtype: bool) -> list[Cell]:
+    return [
+        cell
+        for op in OPS.values()
+        for dtype in dict.fromkeys(op.dtypes + FLOATING * (every_dtype and op.core))
+        for cell in cells(op, dtype)
+    ]

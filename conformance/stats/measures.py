@@ -1,0 +1,194 @@
+"""Statistics in their plainest form.
+
+Reproductions print these functions, so they use only NumPy and each other. A `sample` is an
+iterable of flat arrays, one for each call.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from conformance.stats.formats import Array
+
+Sample = Iterable[Array]
+CHUNK = 2**20
+
+
+def chunks(sample: Sample) -> Iterator[Array]:
+    for values in sample:
+        for start in range(0, len(values), CHUNK):
+            yield values[start : start + CHUNK]
+
+
+def count_between(sample: Sample, low: float, high: float) -> int:
+    """Finite values in (low, high]."""
+    wide = (x.astype("float64") if x.dtype.kind == "f" else x for x in chunks(sample))
+    return sum(int(np.count_nonzero(np.isfinite(x) & (x > low) & (x <= high))) for x in wide)
+
+
+def count_non_finite(sample: Sample) -> int:
+    return sum(int(np.count_nonzero(~np.isfinite(x))) for x in sample)
+
+
+def count_impossible(
+    sample: Sample, low: float, high: float, whole: bool, holes: Sequence[int]
+) -> int:
+    """Finite values outside [low, high], in a hole, or not whole where they should be."""
+    total = 0
+    for x in chunks(sample):
+        x = x[np.isfinite(x)].astype("float64") if x.dtype.kind == "f" else x
+        wrong = (x < low) | (x > high) | np.isin(x, holes) | (whole & (x != np.floor(x)))
+        total += int(np.count_nonzero(wrong))
+    return total
+
+
+def moment(sample: Sample, order: int, centre: float, spread: float) -> float:
+    """The mean of a Hermite polynomial of the standardised values, clipped at 6."""
+    total, n = 0.0, 0
+    for x in chunks(sample):
+        finite = x[np.isfinite(x)].astype("float64")
+        total, n = total + hermite(finite, order, centre, spread).sum(), n + len(x)
+    return float(total / n)
+
+
+def hermite(x: Array, order: int, centre: float, spread: float) -> Array:
+    z = np.clip((x - centre) / spread, -6, 6)
+    return np.polynomial.hermite_e.hermeval(z, [0] * order + [1])
+
+
+def count_ties(sample: Sample) -> int:
+    """Values that equal an earlier one of the same 2^20."""
+    return sum(len(x) - len(np.unique(x, equal_nan=False)) for x in chunks(sample))
+
+
+def commonest(sample: Sample) -> int:
+    """How often the commonest value of any 2^20 occurs."""
+    counts = (np.unique(x, return_counts=True, equal_nan=False)[1] for x in chunks(sample))
+    return max(int(count.max()) for count in counts)
+
+
+def count_echoes(sample: Sample) -> int:
+    """Values that equal the one before."""
+    return sum(int(np.count_nonzero(x[1:] == x[:-1])) for x in chunks(sample))
+
+
+def count_using_bits(sample: Sample, mask: int) -> int:
+    """Floats with any bit of `mask` set."""
+    return sum(int(np.count_nonzero(x.view(f"u{x.itemsize}") & mask)) for x in chunks(sample))
+
+
+def count_odd(sample: Sample) -> int:
+    with np.errstate(invalid="ignore"):
+        return sum(int(np.count_nonzero(x.astype("int64") & 1)) for x in chunks(sample))
+
+
+def scores(x: Array, centre: float, spread: float, sizes: bool = False) -> Array:
+    """Standardised values clipped at 2, or twice their magnitudes, less their mean."""
+    with np.errstate(over="ignore"):
+        z = np.subtract(x, centre, dtype="float32")
+        z *= np.float32(1 / spread)
+    np.clip(z, -2, 2, out=z)
+    if sizes:
+        np.abs(z, out=z)
+        z *= 2
+    if np.isnan(z.sum()):
+        z = np.nan_to_num(z)
+    z -= z.mean()
+    return z
+
+
+def lag_covariance(sample: Sample, lag: int, centre: float, spread: float, sizes: bool) -> float:
+    total, pairs = 0.0, 0
+    for x in chunks(sample):
+        z = scores(x, centre, spread, sizes)
+        total, pairs = total + float(z[lag:] @ z[:-lag]), pairs + len(z) - lag
+    return total / pairs
+
+
+def covariance(a: Array, b: Array, shift: int, centre: float, spread: float, sizes: bool) -> float:
+    """Between the scores of a[i + shift] and b[i]; `shift` may be negative."""
+    za, zb = scores(a, centre, spread, sizes), scores(b, centre, spread, sizes)
+    za, zb = (za[shift:], zb[: len(zb) - shift]) if shift >= 0 else (za[:shift], zb[-shift:])
+    return float(za @ zb) / len(za)
+
+
+def excerpts(sample: Sample, later: bool = False) -> list[Array]:
+    """The first 2^20 values, and the start of each later 2^20."""
+    return [x[: 1024 if i or later else None].copy() for i, x in enumerate(chunks(sample))]
+
+
+def excerpt(sample: Sample) -> Array:
+    return np.concatenate(excerpts(sample))
+
+
+def repeated_runs(x: Array, length: int) -> int:
+    """How many runs of `length` values, a power of two, repeat an earlier run."""
+    digest = np.ascontiguousarray(x).view(f"u{x.itemsize}").astype("uint64")
+    span = 1
+    while span < length:
+        mixed = digest[:-span] ^ (digest[:-span] >> np.uint64(29))
+        mixed *= np.uint64(0x9E3779B97F4A7C15)
+        mixed += digest[span:]
+        digest, span = mixed, 2 * span
+    digest.sort()
+    return int(np.count_nonzero(digest[1:] == digest[:-1]))
+
+
+def excess_shared(a: Array, b: Array) -> float:
+    """Values found in both arrays, beyond what a random split of the two would give.
+
+    The unit is the square root of the number of values that occur more than once.
+    """
+    pooled = np.unique(np.concatenate([a, b]), return_counts=True)[1]
+    shared = len(np.unique(a)) + len(np.unique(b)) - len(pooled)
+    repeated = pooled[pooled > 1]
+    return float((shared - np.sum(1 - 2.0 ** (1 - repeated))) / np.sqrt(max(len(repeated), 1)))
+
+
+def cdf_distance(columns: Array, reference: Array) -> float:
+    """The greatest two-sample KS distance between a column and the reference."""
+    ordered, known = np.sort(columns.reshape(len(columns), -1), axis=0), np.sort(reference)
+    steps = np.arange(len(ordered) + 1)[:, None] / len(ordered)
+    above = steps[1:] - np.searchsorted(known, ordered, "right") / len(known)
+    below = np.searchsorted(known, ordered, "left") / len(known) - steps[:-1]
+    return float(max(above.max(), below.max()))
+
+
+def differences(a: Any, b: Any) -> int:
+    """Elements whose bits differ; all of them if shapes or types do."""
+    a, b = np.asarray(a), np.asarray(b)
+    if a.shape != b.shape or a.dtype != b.dtype:
+        return max(a.size, b.size, 1)
+    first, second = (np.frombuffer(x.tobytes(), "uint8").reshape(-1, x.itemsize) for x in (a, b))
+    return int(np.count_nonzero((first != second).any(axis=1)))
+
+
+def mismatches(seen: Any, expected: Any, tolerance: float = 0.0) -> int:
+    """Elements off by more than a relative tolerance; all of them if the shapes differ."""
+    seen, expected = np.asarray(seen), np.asarray(expected)
+    if seen.shape != expected.shape:
+        return max(seen.size, expected.size, 1)
+    close = np.isclose(seen, expected, rtol=tolerance, atol=0.0, equal_nan=True)
+    return int(np.count_nonzero(~close))
+
+
+def twins(arrays: Sequence[Array]) -> int:
+    """Arrays that equal an earlier one."""
+    return len(arrays) - len({x.tobytes() for x in arrays})
+
+
+def joined(*arrays: Array) -> Array:
+    return np.concatenate(arrays)
+
+
+def unequal(seen: Any, expected: Any) -> int:
+    return int(seen != expected)
+
+
+def itself(figure: float) -> float:
+    return figure
+
+
+def non_zero(x: Array) -> int:
+    return int(np.count_nonzero(x))

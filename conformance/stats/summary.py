@@ -1,0 +1,103 @@
+"""One pass over a sample, in flat memory, that feeds every test of its law and order."""
+
+import math
+
+import numpy as np
+
+from conformance.stats import formats, measures
+from conformance.stats.expectation import expect, support, working_type
+from conformance.stats.formats import Array
+from conformance.stats.laws import Law
+
+# Near neighbours, and the strides of vectors, warps, blocks and grids. True marks a lag between
+# magnitudes, which shows dependence that leaves values uncorrelated.
+LAGS = (
+    *((lag, False) for lag in (1, 2, 3, 4, 5, 6, 7, *(2**power for power in range(3, 20)))),
+    *((lag, True) for lag in (1, 2, 3, 4, 32)),
+)
+
+
+def low_bits(dtype: str) -> int:
+    """A mask for the last quarter of a dtype's significand, within its working type."""
+    precision = formats.FLOATS[dtype][0]
+    return (2 ** (precision // 4) - 1) << (formats.FLOATS[working_type(dtype)][0] - precision)
+
+
+class Summary:
+    """Counts and sums of a sample. A `thorough` one also covers precision and order."""
+
+    def __init__(self, law: Law, dtype: str, thorough: bool = False) -> None:
+        self.law, self.dtype, self.thorough = law, dtype, thorough
+        self.n = self.finite = self.impossible = 0
+        self.smallest, self.largest = math.inf, -math.inf
+        self.at_most = np.zeros(len(expect(law, dtype).edges), np.int64)
+        self.ties = self.commonest = self.echoes = self.fine = 0
+        self.chunks = 0
+        self.squares = {False: 0.0, True: 0.0}
+        self.products = np.zeros(len(LAGS))
+        self.pairs = np.zeros(len(LAGS), np.int64)
+
+    @property
+    def chunk(self) -> int:
+        """Values in each chunk; sample sizes are powers of two, so all chunks are alike."""
+        return self.n // self.chunks
+
+    def add(self, values: Array) -> None:
+        for piece in measures.chunks([values]):
+            chunk = np.ascontiguousarray(piece, working_type(self.dtype))
+            self.n, self.chunks = self.n + len(chunk), self.chunks + 1
+            ordered = self._finite(np.sort(chunk))
+            self._count(ordered)
+            if self.thorough:
+                self._count_repeats(chunk, ordered)
+                self._correlate(chunk)
+
+    @staticmethod
+    def _finite(ordered: Array) -> Array:
+        if ordered.dtype.kind != "f":
+            return ordered
+        infinity = ordered.dtype.type(np.inf)
+        return ordered[ordered.searchsorted(-infinity, "right") : ordered.searchsorted(infinity)]
+
+    def _count(self, ordered: Array) -> None:
+        if not len(ordered):
+            return
+        law, (low, high) = self.law, support(self.law, self.dtype)
+        first, last = ordered[0].item(), ordered[-1].item()
+        self.finite += len(ordered)
+        self.smallest, self.largest = min(self.smallest, first), max(self.largest, last)
+        self.at_most += ordered.searchsorted(expect(law, self.dtype).edges, "right")
+        suspect = first < low or last > high or len(law.holes) > 0
+        if suspect or (
+            law.whole and ordered.dtype.kind == "f" and (ordered != np.rint(ordered)).any()
+        ):
+            self.impossible += measures.count_impossible([ordered], low, high, law.whole, law.holes)
+
+    def _count_repeats(self, chunk: Array, ordered: Array) -> None:
+        self.ties += int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+        self.echoes += measures.count_echoes([chunk])
+        self.commonest = _longest_run(ordered, self.commonest)
+        if self.law.whole:
+            self.fine += measures.count_odd([chunk])
+        else:
+            self.fine += measures.count_using_bits([chunk], low_bits(self.dtype))
+
+    def _correlate(self, chunk: Array) -> None:
+        for sizes in (False, True):
+            z = measures.scores(chunk, *self.law.standard, sizes)
+            self.squares[sizes] += float(z @ z)
+            for index, (lag, kind) in enumerate(LAGS):
+                if kind == sizes and 2 * lag <= len(z):
+                    self.products[index] += float(z[lag:] @ z[:-lag])
+                    self.pairs[index] += len(z) - lag
+
+
+def _longest_run(ordered: Array, known: int) -> int:
+    """The longest run of one value in a sorted array, or `known` if that is longer."""
+    # A longer run holds two neighbouring multiples of the stride, so only those are looked up.
+    for stride in (4096, 64, 1):
+        probes = ordered[:: max(stride, known // 2, 1)]
+        values = probes[1:][probes[1:] == probes[:-1]]
+        runs = ordered.searchsorted(values, "right") - ordered.searchsorted(values)
+        known = max(known, int(runs.max(initial=min(len(ordered), 1))))
+    return known
