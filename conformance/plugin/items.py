@@ -1,6 +1,7 @@
 """Makes a pytest item of each case, and hands it to the supervisor."""
 
 import ctypes
+import json
 import os
 import sys
 import time
@@ -69,7 +70,9 @@ class Items:
         report = yield
         if call.when != "call" or _RESULT not in item.stash:
             return report
-        result = report.rng_result = item.stash[_RESULT]
+        result = item.stash[_RESULT]
+        # As text: xdist dies of any value that it cannot serialise.
+        report.rng_result = json.dumps(result)
         del item.stash[_RESULT]
         outcome, first_line = result["outcome"], result["detail"].partition("\n")[0]
         if outcome in RED:

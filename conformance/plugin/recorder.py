@@ -1,5 +1,6 @@
 """Gathers results in the controller, and keeps the report on disk up to date."""
 
+import json
 import signal
 import threading
 import time
@@ -58,7 +59,7 @@ class Recorder:
         self._select(ids)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        case, result = case_in(report.nodeid), getattr(report, "rng_result", None)
+        case, result = case_in(report.nodeid), json.loads(getattr(report, "rng_result", "null"))
         if case is None or case.id not in self._results or not (result or report.failed):
             return
         if result is None:  # the pytest process itself died, or a hook raised

@@ -33,6 +33,12 @@ def _drop(name: str, p: float, training: bool = True, upscale: bool = True) -> P
     return Params(name, values, size=None if training and p else 2**16)
 
 
+def _infer(rank: int, upscale: bool) -> Params:
+    name = f"{'upscale' if upscale else 'downscale'}-inference-rank-{rank}"
+    form = replace(_DROPOUT, operand=f"paddle.full([*shape{', 2' * (rank - 1)}], 1.5, {{dtype}})")
+    return replace(_drop(name, 0.25, training=False, upscale=upscale), form=form, size=2**10)
+
+
 def _drop_along(rank: int, axes: list[int], upscale: bool = True) -> Params:
     """One mask value for each index on `axes`, the last of which is long; Paddle uses uniform."""
     sizes = ", ".join("*shape" if axis == axes[-1] else "2" for axis in range(rank))
@@ -97,8 +103,8 @@ OPS = [
         (
             _drop("upscale", ORDINARY_P),
             _drop("downscale", 0.75, upscale=False),
-            _drop("upscale-inference", 0.25, training=False),
-            _drop("downscale-inference", 0.25, training=False, upscale=False),
+            _infer(2, upscale=True),
+            *(_infer(rank, upscale=False) for rank in (1, 2, 5)),
             _drop("keep-all", 0.0),
             _drop("drop-all", 1.0),
             _drop("rare", 5 * 2.0**-14),
