@@ -1,0 +1,42 @@
+"""Reads the reports that people keep."""
+
+import json
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+from conformance.files import MIB, read_json, validate
+from conformance.report.model import Report
+
+SIZE_LIMIT = 256 * MIB
+SCHEMA = json.loads(Path(__file__).with_name("report.schema.json").read_text("utf-8"))
+
+_HEADING = {**SCHEMA, "properties": {**SCHEMA["properties"], "results": {"type": "array"}}}
+_RESULT = {"$defs": SCHEMA["$defs"], "$ref": "#/$defs/result"}
+# The keys of a result whose values the schema limits by more than their type.
+_WORDS = ("outcome", "level", "kind")
+
+
+def read_report(path: Path) -> Report:
+    """From a report's folder or its file. Raises InputError unless it follows the schema."""
+    file = path / "report.json" if path.is_dir() else path
+    report: Report = read_json(file, "report", _HEADING, SIZE_LIMIT)
+    # Validating every result takes ten times as long as validating one of each shape.
+    shapes = set()
+    for index, result in enumerate(report["results"]):
+        if (shape := _shape(result)) not in shapes:
+            shapes.add(shape)
+            validate(result, _RESULT, f"{file}: not a valid report: in results[{index}]")
+    return report
+
+
+def _shape(value: Any, depth: int = 5) -> Hashable:
+    """All that the schema of a result can tell apart."""
+    if isinstance(value, dict) and depth:
+        return tuple(
+            (key, repr(item) if key in _WORDS else _shape(item, depth - 1))
+            for key, item in value.items()
+        )
+    if isinstance(value, list) and depth:
+        return frozenset(_shape(item, depth - 1) for item in value)
+    return type(value)
