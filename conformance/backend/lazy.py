@@ -8,7 +8,8 @@ class _Paddle:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") and name != "_C_ops" and name != "__version__":
             raise AttributeError(name)
-        return getattr(importlib.import_module("paddle"), name)
+        value = vars(self)[name] = getattr(importlib.import_module("paddle"), name)
+        return value
 
 
 paddle: Any = _Paddle()

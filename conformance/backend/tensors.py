@@ -11,7 +11,7 @@ from conformance.stats.formats import Array
 
 def read(x: Tensor) -> Array:
     """A tensor as a NumPy array. Half types are widened to float32, which loses nothing."""
-    y = np.asarray(x)
+    y = x if isinstance(x, np.ndarray) else x.numpy()
     if y.dtype == "uint16":  # how Paddle hands over bfloat16
         return np.left_shift(y, 16, dtype="uint32").view("float32")
     return y.astype("float32") if y.dtype == "float16" else y
@@ -35,10 +35,6 @@ def rows(row: list[float], shape: Sequence[int], dtype: str) -> Tensor:
 
 
 def initialized(initializer: Any, shape: Sequence[int], dtype: str) -> Tensor:
-    if paddle.in_dynamic_mode():
-        x = paddle.empty(shape, dtype)
-        initializer(x)
-        return x
     x = paddle.empty(shape, dtype)
     if paddle.framework.in_pir_mode():
         return initializer(paddle.pir.core.ParameterMeta(shape, x.dtype))

@@ -19,7 +19,7 @@ from conformance.stats.bounds import ALPHA
 
 SHAPES = {
     "odd": [[1], [7], [3, 5], [1, 1, 9]],
-    "high-rank": [[2, 1, 3, 1, 2, 2], [1, 2, 1, 2, 1, 2, 1, 2]],
+    "high-rank": [[3, 1, 2, 2, 3], [2, 1, 3, 1, 2, 2], [1, 2, 1, 2, 1, 2, 1, 2]],
     "zero-d": [[]],
     "zero-size": [[0], [3, 0, 2]],
 }
@@ -27,7 +27,8 @@ HUGE = [2049, 2**20]
 
 
 def assert_shape(trial: Trial, shape: list[int], expected: list[int]) -> None:
-    seen = trial.run(drawing.description, trial.calls.draw, shape)
+    """Paddle's helper ops stop at rank 6, so a higher one may be refused."""
+    seen = trial.run(drawing.description, trial.calls.draw, shape, may_refuse=len(shape) > 6)
     dtype = trial.cell.form.returns or trial.cell.dtype
     assert_is(seen, [expected, dtype, f"Place({trial.device.name})"], "the output is misshapen")
 

@@ -7,7 +7,7 @@ from conformance.backend.probes import autograd, graphs, seeding
 from conformance.backend.script import Traced
 from conformance.backend.trial import SMALL, Trial
 from conformance.catalog.dtypes import F32, HALF, I64
-from conformance.catalog.op import GRAPH, RANDOM, SCALES
+from conformance.catalog.op import FILLS, GRAPH, RANDOM, SCALES
 from conformance.checks.exact import assert_differ, assert_none, assert_same_bits, assert_values
 from conformance.runner.matrix import headline, requirement
 
@@ -23,7 +23,10 @@ def runs(trial: Trial, builder: Function) -> Traced:
 @requirement("GRAPH-CALLS", compiles, MODES)
 def test_two_calls(trial: Trial, builder: Function) -> None:
     """A compiler that takes random ops for pure ones merges the two."""
-    pair = trial.run(graphs.twice_in_one_graph, builder, trial.calls.draw, trial.seed, SMALL)
+    calls, in_place = trial.calls, trial.cell.has(FILLS)
+    pair = trial.run(
+        graphs.twice_in_one_graph, builder, calls.operand, calls.apply, in_place, trial.seed
+    )
     assert_differ(pair[0], pair[1], "two identical calls give the same values")
 
 
@@ -53,8 +56,8 @@ def test_equals_eager(trial: Trial) -> None:
 @requirement("GRAPH-ORDER", lambda cell: compiles(cell) and cell.dtype in (F32, I64))
 def test_one_result(trial: Trial) -> None:
     """An executor that runs random ops side by side lets them race for the generator."""
-    tries = 200 if trial.cell.has(SCALES) else 10
-    varies = trial.run(graphs.varies_beside_rand, trial.calls.draw, trial.seed, 2**16, tries)
+    size = 2**16 // trial.cell.form.width
+    varies = trial.run(graphs.varies_beside_rand, trial.calls.draw, trial.seed, size, 400)
     assert_none(varies, "beside paddle.rand, one seed gives several results", "race")
 
 

@@ -58,9 +58,16 @@ def executor_seeded_in_static_mode(build: Function) -> Runner:
     return executor(build, True)
 
 
-def twice_in_one_graph(builder: Function, draw: Function, seed: int, size: int) -> list[Array]:
-    run = builder(lambda: [paddle.concat([draw([size]), draw([size])])])
-    return np.split(run(seed)[0], 2)
+def twice_in_one_graph(
+    builder: Function, operand: Function, apply: Function, in_place: bool, seed: int
+) -> list[Array]:
+    """Both calls get the same input, unless they overwrite it."""
+
+    def build() -> list[object]:
+        x = operand([256])
+        return [paddle.concat([apply(x), apply(operand([256]) if in_place else x)])]
+
+    return np.split(builder(build)(seed)[0], 2)
 
 
 def runs(builder: Function, draw: Function, seed: int, size: int) -> list[Array]:
@@ -74,5 +81,11 @@ def runs(builder: Function, draw: Function, seed: int, size: int) -> list[Array]
 def varies_beside_rand(draw: Function, seed: int, size: int, times: int) -> int:
     """1 if a program of this op and paddle.rand, reseeded for each run, ever changes its result."""
     run = executor(lambda: [draw([size]), paddle.rand([size])])
-    first = [y.tobytes() for y in run(seed)]
-    return int(any([y.tobytes() for y in run(seed)] != first for _ in range(times)))
+    paddle.seed(seed)
+    in_order = read(draw([size])).tobytes() + read(paddle.rand([size])).tobytes()
+    results = set()
+    for done in range(times):
+        results.add(b"".join(y.tobytes() for y in run(seed)))
+        if len(results) > 1 or (results == {in_order} and done > 24):
+            break
+    return int(len(results) > 1)

@@ -32,6 +32,7 @@ class Sign:
     figures: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     # A phrase that the finding's message must hold.
     says: str = ""
+    checks: str = ""
 
     def matches(self, case: Case, finding: Mapping[str, Any]) -> bool:
         cell, figures = case.cell, finding["figures"]
@@ -39,6 +40,7 @@ class Sign:
             case.requirement in self.requirements.split()
             and finding["symptom"] in self.symptoms.split()
             and _allows(self.ops, case.op, cell and cell.form.kernel)
+            and _allows(self.checks, case.check)
             and _allows(self.dtypes, case.dtype)
             and _allows(self.params, case.set_name)
             and self.says in finding["message"]
@@ -65,6 +67,7 @@ class Pin(NamedTuple):
 class Defect:
     id: str
     title: str
+    # Keys of LAYERS, split by spaces. The same mistake may be in several kernels.
     layer: str
     # The releases that it excuses.
     releases: tuple[str, ...]
@@ -93,10 +96,11 @@ class Defect:
     def excuses(self, target: Target, case: Case) -> bool:
         cell = case.cell
         layers = ("api", target.engine(cell.form.kernel if cell else ""), target.device.family)
-        return self.layer in layers and bool(set(self.releases) & set(target.releases))
+        return _allows(self.layer, *layers) and bool(set(self.releases) & set(target.releases))
 
     def confirmed(self, target: Target) -> bool:
-        return target.official and target.device.kind in self.strict_on + self.seen_on
+        shared = self.layer in ("api", "plugin")
+        return target.official and (shared or target.device.kind in self.strict_on + self.seen_on)
 
     def must_show(self, target: Target, case: Case) -> bool:
         strict = target.official and target.device.kind in self.strict_on

@@ -1,5 +1,6 @@
 """Build the zoo: the example plug-in, plus the faults that ZOO_FAULT switches on."""
 
+import argparse
 import runpy
 import tempfile
 from pathlib import Path
@@ -17,3 +18,9 @@ def build(out_dir: Path) -> Path:
         Path(generated, "faults.inc").write_text(rows)
         sources = [example["RUNTIME"], HERE / "zoo.cc"]
         return example["build"](out_dir, sources, [f"-I{generated}"])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True, help="the folder to build into")
+    print(build(parser.parse_args().out))
