@@ -66,6 +66,7 @@ def arithmetic_error(law: Law, dtype: str, values: Array) -> Array:
     return error + flushed + formats.ulp(scale, dtype) - formats.ulp(values, dtype)
 
 
+@lru_cache(maxsize=8)
 def support(law: Law, dtype: str) -> tuple[float, float]:
     """The least and greatest value allowed. A real bound may be rounded outward; a count not."""
     if dtype not in formats.FLOATS:
@@ -77,6 +78,7 @@ def support(law: Law, dtype: str) -> tuple[float, float]:
     )
 
 
+@lru_cache(maxsize=8)
 def likeliest(law: Law, dtype: str) -> float:
     """An upper bound on the chance of any one value, from a kernel with the dtype's precision."""
     if law.whole:
@@ -91,6 +93,7 @@ def likeliest(law: Law, dtype: str) -> float:
     return min(1.0, 2 * float(np.max(density * spacing)) + 2 * source)
 
 
+@lru_cache(maxsize=8)
 def _edges(law: Law, dtype: str) -> Array:
     grid = law.grid()
     if dtype not in formats.FLOATS:

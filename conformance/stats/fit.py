@@ -239,8 +239,11 @@ def _worst_count(
 
 
 def _between(summary: Summary, start: int, stop: int) -> tuple[int, str, tuple[float, float]]:
-    edges = [*expect(summary.law, summary.dtype).edges.tolist(), math.inf, -math.inf]
-    counts = [*summary.at_most.tolist(), summary.finite, 0]
+    grid = expect(summary.law, summary.dtype).edges
+    edges = {-1: -math.inf, len(grid): math.inf}
+    counts = {-1: 0, len(grid): summary.finite}
+    for index in {start, stop} - {*edges}:
+        edges[index], counts[index] = grid[index].item(), int(summary.at_most[index])
     low, high = (f"{e:.9g}" if isinstance(e, float) else e for e in (edges[start], edges[stop]))
     return counts[stop] - counts[start], f"values in ({low}, {high}]", (edges[start], edges[stop])
 

@@ -1,7 +1,7 @@
 """The exact laws that samples are judged against.
 
-Building a law is cheap. scipy.stats is imported only when one is first evaluated, so that listing
-cases does not pay for it.
+Building a law is cheap. SciPy is imported only when one is first evaluated, so that listing cases
+does not pay for it.
 """
 
 import math
@@ -16,12 +16,6 @@ from conformance.stats.formats import Array
 GRID_POINTS = 2048
 # The grid ends where no sample of any tier may have a value: 9.2σ of a normal law.
 GRID_REACH = 9.2
-
-
-def _scipy(name: str) -> Any:
-    import scipy.stats
-
-    return getattr(scipy.stats, name)
 
 
 @dataclass(frozen=True)
@@ -46,17 +40,22 @@ class Law:
         """Values between the bounds that have no probability."""
         return ()
 
+    @property
+    def _functions(self) -> Any:
+        from conformance.stats import families
+
+        return getattr(families, self.family)(*self.arguments)
+
     def cdf(self, x: Array) -> Array:
-        return _scipy(self.family).cdf(x, *self.arguments)
+        return self._functions.cdf(x)
 
     def sf(self, x: Array) -> Array:
-        return _scipy(self.family).sf(x, *self.arguments)
+        return self._functions.sf(x)
 
     def quantiles(self, scores: Array) -> Array:
         """The values whose normal scores are `scores`, which rise."""
-        tail, family = _scipy("norm").sf(np.abs(scores)), _scipy(self.family)
-        lower = family.ppf(tail[scores <= 0], *self.arguments)
-        return np.concatenate([lower, family.isf(tail[scores > 0], *self.arguments)])
+        tail, functions = normal(0.0, 1.0).sf(np.abs(scores)), self._functions
+        return np.concatenate([functions.ppf(tail[scores <= 0]), functions.isf(tail[scores > 0])])
 
     def grid(self) -> Array:
         """Points at which to compare CDFs, as fine in the tails as in the middle."""
@@ -68,8 +67,10 @@ class Law:
         if self.heavy:
             below, centre, above = self.quantiles(np.array([-0.6745, 0.0, 0.6745]))
             return float(centre), float(above - below) / 1.349
-        mean, variance = _scipy(self.family).stats(*self.arguments)
-        return float(mean), math.sqrt(variance) or 1.0
+        return float(self._functions.mean), math.sqrt(self._functions.variance) or 1.0
+
+
+_LOGISTIC = Law("logistic", (0.0, 1.0), -math.inf, math.inf)
 
 
 class Concrete(Law):
@@ -82,11 +83,11 @@ class Concrete(Law):
         return super().sf(self._logit(x))
 
     def quantiles(self, scores: Array) -> Array:
-        return _scipy("logistic").cdf(super().quantiles(scores))
+        return _LOGISTIC.cdf(super().quantiles(scores))
 
     @staticmethod
     def _logit(x: Array) -> Array:
-        return _scipy("logistic").ppf(np.clip(x, 0.0, 1.0))
+        return _LOGISTIC._functions.ppf(np.clip(x, 0.0, 1.0))
 
 
 class Counts(Law):
@@ -107,11 +108,25 @@ class Integers(Law):
     whole = True
 
     def cdf(self, x: Array) -> Array:
-        inside = [math.floor(min(max(value, self.low - 1), self.high)) for value in x.tolist()]
-        return np.array([(value - self.low + 1) / (self.high - self.low + 1) for value in inside])
+        return np.where(x < self.low, 0.0, (self._steps(self.low, x) + 1) / self._size)
 
     def sf(self, x: Array) -> Array:
-        return 1.0 - self.cdf(x)
+        return np.where(x < self.low, 1.0, self._steps(x, self.high) / self._size)
+
+    @property
+    def _size(self) -> float:
+        return float(self.high - self.low + 1)
+
+    def _steps(self, start: Any, stop: Any) -> Array:
+        """The distance between two places in the range, which may be more than int64 holds."""
+        start, stop = np.asarray(start), np.asarray(stop)
+        if "f" in (start.dtype.kind, stop.dtype.kind):
+            start, stop = (
+                np.floor(x.astype(float)).clip(self.low, self.high) for x in (start, stop)
+            )
+            return stop - start
+        start, stop = (x.astype(np.int64).clip(self.low, self.high) for x in (start, stop))
+        return (stop - start).view(np.uint64).astype(float)
 
     def grid(self) -> Array:
         low, width = int(self.low), int(self.high - self.low)

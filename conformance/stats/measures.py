@@ -140,8 +140,10 @@ def excess_shared(a: Array, b: Array) -> float:
 
     The unit is the square root of the number of values that occur more than once.
     """
-    pooled = np.unique(np.concatenate([a, b]), return_counts=True)[1]
-    shared = len(np.unique(a)) + len(np.unique(b)) - len(pooled)
+    pooled, first, second = (
+        np.unique(x, return_counts=True)[1] for x in (np.concatenate([a, b]), a, b)
+    )
+    shared = len(first) + len(second) - len(pooled)
     repeated = pooled[pooled > 1]
     return float((shared - np.sum(1 - 2.0 ** (1 - repeated))) / np.sqrt(max(len(repeated), 1)))
 

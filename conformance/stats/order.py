@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from conformance.stats import bounds, measures
+from conformance.stats import bounds, formats, measures
 from conformance.stats.formats import Array
 from conformance.stats.laws import Law
 from conformance.stats.reading import Reading
@@ -13,6 +13,8 @@ from conformance.stats.summary import LAGS, Summary
 SCORE_WIDTH = 4.0
 # Values that the search over every shift looks at.
 HEAD = 2**15
+# Values that are hashed at a time, so that they stay in the cache.
+BLOCK = 2**15
 
 
 def lag_limits(summary: Summary, alpha: float) -> list[tuple[int, bool, float, float]]:
@@ -68,7 +70,7 @@ def repeats(x: Array, alpha: float) -> list[Reading]:
     length = 2
     while len(x) ** 2 * min(chance, 1.0) ** length > alpha and 4 * length <= len(x):
         length *= 2
-    seen = measures.repeated_runs(x, length)
+    seen = measures.repeated_runs(x, length) if _may_repeat(x, length) else 0
     fault, what = "part of the stream comes twice", f"repeated runs of {length} values"
     # Runs are compared by 64-bit digests, of which a few may collide.
     return [Reading("overlap", fault, what, seen, 0, 3, measures.repeated_runs, (length,))]
@@ -89,6 +91,41 @@ def alike(columns: Array, reference: Array, alpha: float) -> list[Reading]:
     limit = bounds.dkw(len(columns), alpha / (2 * width)) + bounds.dkw(len(reference), alpha / 2)
     seen, fault = measures.cdf_distance(columns, reference), "the laws differ"
     return [Reading("unlike", fault, "KS distance", seen, 0, limit, measures.cdf_distance)]
+
+
+def _may_repeat(x: Array, length: int) -> bool:
+    """False only if no run comes twice. Screens by 32-bit digests, which sort twice as fast."""
+    words = formats.words(x)
+    digests = np.empty(len(x) - length + 1, np.uint32)
+    for start in range(0, len(digests), BLOCK):
+        digests[start : start + BLOCK] = _digests(words[start : start + BLOCK + length - 1], length)
+    ordered = np.sort(digests)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    if 2 * len(twice) * length > len(x):
+        return True
+    marked = np.zeros(2**16, bool)
+    marked[twice >> 16] = True
+    starts = np.concatenate(
+        [
+            start + np.flatnonzero(marked.take(digests[start : start + BLOCK] >> 16))
+            for start in range(0, len(digests), BLOCK)
+        ]
+    )
+    runs = [words[at : at + length] for at in starts[np.isin(digests[starts], twice)].tolist()]
+    return measures.twins(runs) > 0
+
+
+def _digests(words: Array, length: int) -> Array:
+    if words.itemsize == 8:
+        words = words * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+    digest, span = words.astype(np.uint32, copy=False), 1
+    while span < length:
+        mixed = digest[:-span] >> np.uint32(15)
+        mixed ^= digest[:-span]
+        mixed *= np.uint32(0x9E3779B1 + 0x3C6EF372 * span & 0xFFFFFFFF)
+        mixed += digest[span:]
+        digest, span = mixed, 2 * span
+    return digest
 
 
 def _limit(za: Array, zb: Array, pairs: int, alpha: float) -> float:

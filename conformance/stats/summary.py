@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from conformance.stats import formats, measures
-from conformance.stats.expectation import expect, support, working_type
+from conformance.stats.expectation import HALF_TYPES, expect, support, working_type
 from conformance.stats.formats import Array
 from conformance.stats.laws import Law
 
@@ -46,7 +46,7 @@ class Summary:
         for piece in measures.chunks([values]):
             chunk = np.ascontiguousarray(piece, working_type(self.dtype))
             self.n, self.chunks = self.n + len(chunk), self.chunks + 1
-            ordered = self._finite(np.sort(chunk))
+            ordered = self._finite(_sorted(chunk, self.dtype))
             self._count(ordered)
             if self.thorough:
                 self._count_repeats(chunk, ordered)
@@ -67,9 +67,12 @@ class Summary:
         self.finite += len(ordered)
         self.smallest, self.largest = min(self.smallest, first), max(self.largest, last)
         self.at_most += ordered.searchsorted(expect(law, self.dtype).edges, "right")
-        suspect = first < low or last > high or len(law.holes) > 0
-        if suspect or (
-            law.whole and ordered.dtype.kind == "f" and (ordered != np.rint(ordered)).any()
+        holes = np.array(law.holes, ordered.dtype)
+        if (
+            first < low
+            or last > high
+            or (ordered.searchsorted(holes) < ordered.searchsorted(holes, "right")).any()
+            or (law.whole and ordered.dtype.kind == "f" and (ordered != np.rint(ordered)).any())
         ):
             self.impossible += measures.count_impossible([ordered], low, high, law.whole, law.holes)
 
@@ -90,6 +93,18 @@ class Summary:
                 if kind == sizes and 2 * lag <= len(z):
                     self.products[index] += float(z[lag:] @ z[:-lag])
                     self.pairs[index] += len(z) - lag
+
+
+def _sorted(chunk: Array, dtype: str) -> Array:
+    """A half type has so few values that counting each is quicker than a sort."""
+    if dtype not in HALF_TYPES:
+        return np.sort(chunk)
+    unused = 24 - formats.FLOATS[dtype][0]
+    counts = np.bincount(np.right_shift(chunk.view(np.uint32), unused, dtype=np.intp))
+    keys = np.flatnonzero(counts > 0)
+    values = (keys << unused).astype(np.uint32).view(np.float32)
+    ranks = np.argsort(values)
+    return np.repeat(values[ranks], counts[keys[ranks]])
 
 
 def _longest_run(ordered: Array, known: int) -> int:
