@@ -43,7 +43,9 @@ def initialized(initializer: Any, shape: Sequence[int], dtype: str) -> Tensor:
 
 
 def describe(x: Tensor) -> list[Any]:
-    return [list(x.shape), str(x.dtype).rpartition(".")[2].lower(), str(x.place)]
+    """Shape, dtype and place. A tensor with no elements has no memory, and so no place."""
+    place = None if 0 in x.shape else str(x.place)
+    return [list(x.shape), str(x.dtype).rpartition(".")[2].lower(), place]
 
 
 def dirty_memory(size: int) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from conformance.backend.kernels import require_kernel
-from conformance.backend.probes import aliasing
+from conformance.backend.probes import aliasing, dispatch
 from conformance.backend.script import Unsupported
 from conformance.backend.trial import Trial
 from conformance.catalog.dtypes import COMPLEX, INTEGER
@@ -39,6 +39,12 @@ def has_twin(cell: Cell) -> bool:
     return cell.headline and cell.op.twin is not None and cell.dtype in OPS[cell.op.twin].dtypes
 
 
+def require_in_place_helpers(trial: Trial) -> None:
+    """Some fills are a chain of in-place ops. One that falls back to the CPU moves the tensor."""
+    if trial.cell.op.name != trial.cell.form.kernel:
+        trial.run(dispatch.without_fallback, trial.calls.draw, [8])
+
+
 def require_views(trial: Trial) -> None:
     if not trial.run(aliasing.has_views, trial.cell.dtype).value:
         raise Unsupported("views", "slices are copies here")
@@ -46,6 +52,7 @@ def require_views(trial: Trial) -> None:
 
 @requirement("ALIAS-SAME", lambda cell: cell.headline and (cell.has(FILLS) or cell.has(TRANSPOSES)))
 def test_same_tensor(trial: Trial) -> None:
+    require_in_place_helpers(trial)
     kept = trial.run(aliasing.identity_kept, trial.calls.operand, trial.calls.apply)
     assert_is(kept[0], True, "the result is another tensor")
     assert_is(kept[1], True, "the tensor moved to other memory")
@@ -55,6 +62,7 @@ def test_same_tensor(trial: Trial) -> None:
 @requirement("ALIAS-VIEW", fills)
 def test_views_see_the_fill(trial: Trial) -> None:
     require_views(trial)
+    require_in_place_helpers(trial)
     trial.reseed()
     stale = trial.run(aliasing.stale_in_views, trial.calls.apply, trial.cell.dtype)
     assert_none(stale, "views taken before the fill do not show it")
@@ -68,6 +76,7 @@ def test_views_see_the_fill(trial: Trial) -> None:
 def test_fill_of(trial: Trial, index: Any) -> None:
     """The same seed over two different backgrounds shows which elements were written."""
     require_views(trial)
+    require_in_place_helpers(trial)
     one, other = (
         trial.run(aliasing.fill_view, trial.calls.apply, trial.cell.dtype, index, old, trial.seed)
         for old in (7, -9)

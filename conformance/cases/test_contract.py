@@ -30,7 +30,8 @@ def assert_shape(trial: Trial, shape: list[int], expected: list[int]) -> None:
     """Paddle's helper ops stop at rank 6, so a higher one may be refused."""
     seen = trial.run(drawing.description, trial.calls.draw, shape, may_refuse=len(shape) > 6)
     dtype = trial.cell.form.returns or trial.cell.dtype
-    assert_is(seen, [expected, dtype, f"Place({trial.device.name})"], "the output is misshapen")
+    place = None if 0 in shape else f"Place({trial.device.name})"
+    assert_is(seen, [expected, dtype, place], "the output is misshapen")
 
 
 def item_bytes(cell: Cell) -> int:

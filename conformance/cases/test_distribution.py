@@ -1,5 +1,8 @@
 """Do the values follow the op's law?"""
 
+import math
+from dataclasses import replace
+
 from conformance.backend.probes import drawing
 from conformance.backend.trial import Trial
 from conformance.catalog.dtypes import HALF
@@ -9,6 +12,8 @@ from conformance.checks.statistical import assert_readings, assert_sample
 from conformance.runner.matrix import headline, requirement, reserved_for, sampled
 from conformance.stats import fit, permutations
 from conformance.stats.bounds import ALPHA
+from conformance.stats.reading import Reading
+from conformance.stats.summary import Summary
 
 
 def varies(cell: Cell) -> bool:
@@ -21,8 +26,12 @@ def fine_grained(cell: Cell) -> bool:
 
 
 def rounded_to_half(cell: Cell) -> bool:
-    """Rounding down is a fair way to keep a uniform below its excluded end, so it is let off."""
-    return cell.value_dtype in HALF and not cell.law.whole and cell.law.family != "uniform"
+    return cell.value_dtype in HALF and not cell.law.whole
+
+
+def rounded_up(summary: Summary, alpha: float) -> list[Reading]:
+    mean = fit.moments(summary, alpha, nearest=True)[0]
+    return [replace(mean, low=-math.inf)]
 
 
 @requirement("DIST-LAW", sampled(varies), uses_sample=True)
@@ -65,7 +74,8 @@ def test_stuck_values(trial: Trial) -> None:
 
 @requirement("DIST-ROUNDING", sampled(rounded_to_half), uses_sample=True)
 def test_rounding(trial: Trial) -> None:
-    assert_sample(trial, fit.rounding)
+    """Rounding down is a fair way to keep a uniform below its upper end; rounding up is not."""
+    assert_sample(trial, rounded_up if trial.cell.law.family == "uniform" else fit.rounding)
 
 
 @requirement("DIST-PARAMETERS", reserved_for("DIST-PARAMETERS"))

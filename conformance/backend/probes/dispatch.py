@@ -30,17 +30,22 @@ def unavailable(kernel: str, dtype: str, backends: list[str], black_list: str | 
     return int(not registered or kernel in black_listed(black_list))
 
 
-def lacks_without_fallback(kernel: str, step: Function) -> int:
-    """1 if Paddle misses this very kernel once it may not fall back. A helper's lack says nothing."""
+def without_fallback(step: Function, *arguments: Any) -> None:
     paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
     try:
-        step()
+        step(*arguments)
+    finally:
+        paddle.set_flags({"FLAGS_enable_api_kernel_fallback": True})
+
+
+def lacks_without_fallback(kernel: str, step: Function) -> int:
+    """1 if Paddle misses this very kernel once it may not fall back, rather than a helper."""
+    try:
+        without_fallback(step)
     except Exception as error:
         if "is not registered" not in str(error):
             raise
         return int(f"kernel `{kernel}` is not registered" in str(error))
-    finally:
-        paddle.set_flags({"FLAGS_enable_api_kernel_fallback": True})
     return 0
 
 

@@ -109,3 +109,20 @@ class Defect:
 
 def _allows(words: str, *names: str | None) -> bool:
     return not words or bool(set(words.split()) & set(names))
+
+
+# The cases that a wrong law upsets, and the ways in which it does.
+LAW_CASES = "DIST-LAW DIST-MOMENTS DIST-TAILS RANGE-ENDS"
+LAW_SYMPTOMS = "ks cell tail end mean variance skew kurtosis"
+
+
+def off_by(ks: float, ops: str, dtypes: str = "", params: str = "", cases: str = LAW_CASES) -> Sign:
+    """A wrong law, recognised by its KS distance from the right one.
+
+    The margin is what a sample of 2^18 values strays by once in 10^9 times.
+    """
+    return Sign(cases, LAW_SYMPTOMS, ops, dtypes, params, {"ks": (ks - 0.0065, ks + 0.0065)})
+
+
+def accepts(ops: str, params: str) -> Sign:
+    return Sign("CONTRACT-INVALID", "accepted", ops, params=params)

@@ -33,7 +33,7 @@ LEFT_OUT = {
     "fused into a larger layer": re.compile(r"fused_\w*dropout\w*"),
     "samples from a graph, a vocabulary or a batch": re.compile(
         r"class_center_sample|graph_khop_sampler|(graph|weighted)_sample_neighbors|tdm_sampler"
-        r"|top_p_sampling|shuffle_batch|nce"
+        r"|sampling_id|top_p_sampling|shuffle_batch|nce"
     ),
     "adds noise inside an optimizer": re.compile(r"dpsgd"),
 }
