@@ -1,0 +1,111 @@
+"""Known defects are narrow, layered, and strict only where they are certain."""
+
+import datetime
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from conformance.catalog.case import Case
+from conformance.catalog.defects import DEFECTS
+from conformance.catalog.devices import Device
+from conformance.catalog.profile import Profile
+from conformance.catalog.releases import NEWEST, PLATFORM, RELEASES, held_to
+from conformance.catalog.target import Target
+from conformance.runner.outcome import decide
+
+STOCK = Target(Device("cpu"), NEWEST, RELEASES[NEWEST], PLATFORM, datetime.date(2026, 1, 1))
+PLUGIN = replace(STOCK, device=Device("npu"))
+EXTREMES = "DIST-EXTREMES/extremes/truncated_gaussian_random/float32/small"
+OUTLIER = {"symptom": "outlier", "message": "", "figures": {"seen": 1, "smallest": -2.0}}
+
+
+def outcome(target, case, *findings, strict=False):
+    return decide(target, Case.parse(f"{case}/{target.device.name}"), findings, strict).outcome
+
+
+def test_a_case_must_fail_in_the_recorded_way():
+    assert outcome(STOCK, EXTREMES, OUTLIER) == "known-defect"
+    assert outcome(STOCK, EXTREMES, OUTLIER, strict=True) == "failed"
+    assert outcome(STOCK, EXTREMES.replace("float32", "float64"), OUTLIER) == "failed"
+    for figures in ({"seen": 500, "smallest": -2.0}, {"seen": 1, "smallest": -1.0}, {}):
+        assert outcome(STOCK, EXTREMES, {**OUTLIER, "figures": figures}) == "failed"
+
+
+def test_a_known_defect_hides_no_other_finding():
+    assert outcome(STOCK, EXTREMES, OUTLIER, {**OUTLIER, "symptom": "crashed"}) == "crashed"
+    assert outcome(STOCK, EXTREMES, OUTLIER, {**OUTLIER, "figures": {"seen": 1}}) == "failed"
+
+
+def test_a_kernel_defect_excuses_only_those_that_use_the_kernel():
+    assert outcome(PLUGIN, EXTREMES, OUTLIER) == "failed"
+    profile = Profile("npu", paddle_cuda_kernels=("truncated_gaussian_random",))
+    assert outcome(replace(PLUGIN, profile=profile), EXTREMES, OUTLIER) == "known-defect"
+    rocm = replace(STOCK, device=Device("gpu", rocm=True))
+    assert outcome(rocm, EXTREMES, OUTLIER) == "failed"
+
+
+def test_a_defect_in_shared_code_excuses_every_backend():
+    finding = {"symptom": "ks", "message": "", "figures": {"ks": 1.0}}
+    case = "DIST-PARAMETERS/whole-law/gaussian/float64/needs-fp64"
+    assert outcome(PLUGIN, case, finding) == "known-defect"
+
+
+def test_a_defect_excuses_only_its_releases():
+    finding = {"symptom": "differs", "message": "", "figures": {}}
+    case = "GRAPH-RESUME/resume-pickle/gaussian/float32/shifted"
+    assert outcome(replace(STOCK, paddle="2.6.2"), case, finding) == "known-defect"
+    assert outcome(STOCK, case, finding) == "failed"
+
+
+def test_a_pinned_pass_is_stale_only_where_the_defect_was_reproduced():
+    case = DEFECTS["C1"].pinned_case("cpu")
+    assert decide(STOCK, case, [], False).outcome == "failed"
+    for other in (replace(STOCK, paddle="0.0.0"), replace(STOCK, commit="a vendor's fork")):
+        decision = decide(other, case, [], False)
+        assert (decision.outcome, decision.extra) == ("passed", {"defect_absent": True})
+
+
+def test_cuda_defects_are_unconfirmed_and_lenient_on_a_gpu_wheel():
+    gpu, case = replace(STOCK, device=Device("gpu")), DEFECTS["G1"].pinned_case("gpu:0")
+    finding = {"symptom": "overlap", "message": "", "figures": {"share": 0.24}}
+    assert decide(gpu, case, [finding], False).extra["unconfirmed"] == ["G1"]
+    assert decide(gpu, case, [], False).outcome == "passed"
+
+
+def test_a_missed_should_is_an_advisory_but_a_missing_kernel_is_not():
+    case = "DIST-ROUNDING/rounding/gaussian/float16/offset"
+    biased = {"symptom": "mean", "message": "", "figures": {}}
+    assert outcome(PLUGIN, case, biased) == "advisory"
+    assert outcome(PLUGIN, case, biased, strict=True) == "failed"
+    assert outcome(PLUGIN, case, {**biased, "symptom": "missing"}) == "failed"
+
+
+@pytest.mark.parametrize(
+    ("version", "releases"),
+    [
+        ("3.1.1", ("3.1.1",)),
+        ("3.2.0", ("3.1.1", "3.2.2")),
+        ("3.0.0rc1", ("3.0.0",)),
+        ("0.0.0", (NEWEST,)),
+        ("9.0.0", (NEWEST,)),
+        ("vendor build", (NEWEST,)),
+        ("2.5.0", ("2.6.2",)),
+    ],
+)
+def test_versions_are_held_to_known_releases(version, releases):
+    assert held_to(version) == releases
+
+
+@pytest.mark.parametrize(
+    "defect",
+    [d for d in DEFECTS.values() if NEWEST in d.releases and "cpu" in d.strict_on],
+    ids=lambda defect: defect.id,
+)
+def test_pasted_snippet_fails_on_stock_paddle(defect):
+    program = f"import numpy as np, paddle\n{defect.snippet}"
+    done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True)
+    shown = ("AssertionError", "SIGFPE", "Timeout (", "num_col_dims", "not initialized yet")
+    assert done.returncode != 0
+    assert any(sign in done.stderr for sign in shown), done.stderr
