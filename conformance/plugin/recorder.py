@@ -4,15 +4,16 @@ import json
 import signal
 import threading
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from conformance.files import InputError
 from conformance.plugin.items import case_in
-from conformance.report import text
-from conformance.report.model import Result, assemble, blank_result, is_green, write_report
+from conformance.report import page, text
+from conformance.report.model import Report, Result, assemble, blank_result, is_green, write_report
 from conformance.runner.heading import heading
 from conformance.runner.plan import Plan
 
@@ -25,11 +26,14 @@ class Recorder:
         self._results: dict[str, Result] = {case.id: blank_result(case) for case in plan.cases()}
         self._planned, self._collected = len(self._results), False
         self._whole, self._dry, self._error = True, False, ""
-        self._started = self._saved = time.monotonic()
-        self._lock, self._timer = threading.Lock(), threading.Timer(0, print)
+        self._started = time.monotonic()
+        # The lock guards the results, the timer and the file. A timer stands for a save to come.
+        self._lock = threading.RLock()
+        self._timer: threading.Timer | None = None
 
     def pytest_configure(self, config: pytest.Config) -> None:
         self._dry = config.option.collectonly or config.getoption("setuponly", False)
+        self._heading["run"]["profile"] = config.getoption("rng_profile")
         if not self._dry:
             # From here on, an old green report cannot be taken for this run's.
             self._save()
@@ -37,7 +41,11 @@ class Recorder:
             raise pytest.UsageError(self._error)
         if threading.current_thread() is threading.main_thread():
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            config.add_cleanup(lambda: signal.signal(signal.SIGTERM, before) and None)
+
+            def restore() -> None:
+                signal.signal(signal.SIGTERM, before)
+
+            config.add_cleanup(restore)
 
     def pytest_report_header(self) -> list[str]:
         plan, facts = self.plan, self.plan.machine.facts
@@ -67,18 +75,17 @@ class Recorder:
         with self._lock:
             self._whole &= self._results[case.id]["outcome"] == "not-run"
             self._results[case.id] = result
-        if not self._timer.is_alive():  # saved even if the next case hangs until a kill
-            self._timer = threading.Timer(SAVE_SECONDS, self._save)
-            self._timer.daemon = True
-            self._timer.start()
+            if self._timer is None:  # saved even if the next case hangs until a kill
+                self._timer = threading.Timer(SAVE_SECONDS, self._save_if_due)
+                self._timer.daemon = True
+                self._timer.start()
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        self._timer.cancel()
+        if not self._dry:
+            self._save(page.publish)
         if not self._results and exitstatus in (0, pytest.ExitCode.NO_TESTS_COLLECTED):
             self._error = "the selection matches no case"
-        if not self._dry:
-            self._save(final=True)
         if self._error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
         elif not self._dry and exitstatus == 0 and not is_green(self._report):
@@ -92,6 +99,7 @@ class Recorder:
             for line in text.summary(self._report):
                 terminalreporter.write_line(line)
             terminalreporter.write_line(f"report: {self.plan.report / 'report.json'}")
+            terminalreporter.write_line(f"page: {self.plan.report / 'report.html'}")
         if self._error:
             terminalreporter.write_line(f"ERROR: {self._error}", red=True)
 
@@ -102,13 +110,22 @@ class Recorder:
             chosen = {case.id for case in map(case_in, node_ids) if case}
             with self._lock:
                 self._results = {name: r for name, r in self._results.items() if name in chosen}
-            self._heading["run"]["selection"]["filtered"] = len(self._results) < self._planned
+                self._heading["run"]["selection"]["filtered"] = len(self._results) < self._planned
 
-    def _save(self, final: bool = False) -> None:
+    def _save_if_due(self) -> None:
+        """A timer that fired during the last save must not undo it."""
         with self._lock:
+            if self._timer is threading.current_thread():
+                self._save()
+
+    def _save(self, write: Callable[[Path, Report], None] = write_report) -> None:
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            self._timer, self._error = None, ""
             self._heading["run"]["seconds"] = round(time.monotonic() - self._started, 1)
             self._report = assemble(self._heading, self._results.values(), self._whole)
             try:
-                write_report(self.plan.report, self._report)
+                write(self.plan.report, self._report)
             except InputError as error:
                 self._error = str(error)

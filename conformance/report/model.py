@@ -9,7 +9,7 @@ from typing import Any
 
 from conformance.catalog.case import Case
 from conformance.catalog.requirements import REQUIREMENTS
-from conformance.files import write_text
+from conformance.files import InputError, write_text
 from conformance.stats.bounds import ALPHA, TEST_BUDGET
 
 FORMAT = 1
@@ -65,7 +65,8 @@ def verdict(results: list[Result], whole: bool = True) -> dict[str, bool | None]
 
 
 def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> Report:
-    """A report: `heading`, the results in the order of their ids, and all that follows from them."""
+    """A report: `heading`, the results in the order of their ids, and what follows from them."""
+    short = heading["run"].get("missing", {})
     ordered = sorted(results, key=lambda result: result["id"])
     by_device = {
         device: [r for r in ordered if r["device"] == device]
@@ -77,8 +78,12 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
     return {
         **{key: value for key, value in heading.items() if key != "results"},
         "verdict": {
-            **verdict(ordered, whole),
-            "devices": {device: verdict(own, whole) for device, own in by_device.items() if own},
+            **verdict(ordered, whole and not short),
+            "devices": {
+                device: verdict(own, whole and device not in short)
+                for device, own in by_device.items()
+                if own or device in short
+            },
         },
         "counts": {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]},
         "false_alarms": {"alpha": ALPHA, "budget": TEST_BUDGET, "tests": tests},
@@ -91,11 +96,29 @@ def is_green(report: Report) -> bool:
     return report["verdict"]["complete"] and not any(r["outcome"] in RED for r in report["results"])
 
 
-def write_report(folder: Path, report: Report) -> None:
+def ids_digest(ids: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(ids)).encode(errors="replace")).hexdigest()
+
+
+def report_text(report: Report) -> str:
     """One result a line, so that the file can be searched and compared with ordinary tools."""
     head = json.dumps({k: v for k, v in report.items() if k != "results"}, indent=1)
     lines = ",\n".join(map(json.dumps, report["results"]))
-    write_text(folder / "report.json", f'{head[:-2]},\n "results": [\n{lines}\n]}}\n')
+    return f'{head[:-2]},\n "results": [\n{lines}\n]}}\n'
+
+
+def write_report(folder: Path, report: Report) -> None:
+    """Replaces report.json, and removes the page, which shows another report."""
+    remove_page(folder)
+    write_text(folder / "report.json", report_text(report))
+    remove_page(folder)  # another run may have written its own meanwhile
+
+
+def remove_page(folder: Path) -> None:
+    try:
+        (folder / "report.html").unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
 
 
 def suite_digest() -> str:

@@ -1,7 +1,6 @@
 """Reads the reports that people keep."""
 
 import json
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,7 @@ def read_report(path: Path) -> Report:
     return report
 
 
-def _shape(value: Any, depth: int = 5) -> Hashable:
+def _shape(value: Any, depth: int = 5) -> object:
     """All that the schema of a result can tell apart."""
     if isinstance(value, dict) and depth:
         return tuple(

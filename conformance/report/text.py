@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
@@ -32,7 +33,7 @@ def cell_outcome(results: list[Result]) -> str:
 def failure(result: Result, folder: str) -> str:
     """What went wrong in one case, and how to see it again."""
     subject = " ".join(filter(None, (result["requirement"], result["op"], result["dtype"])))
-    where = f" ({result['params']})" if result["params"] else ""
+    where = f" ({result['params']})" if result.get("params") else ""
     detail = result["detail"].replace("\n", "\n  ")
     text = f"{subject}{where} on {result['device']}: {detail}"
     if not result["repro"]:
@@ -41,29 +42,58 @@ def failure(result: Result, folder: str) -> str:
     return f"{text}\n  reproduce: python -m conformance repro {shlex.quote(result['id'])}{report}"
 
 
+def rerun(report: Report, case_id: str) -> str:
+    """The command that runs one case again as the report's run did."""
+    run, device = report["run"], case_id.rpartition("/")[2]
+    own = (part for part in run.get("parts", [run]) if device in part["selection"]["devices"])
+    profile = next((part["profile"] for part in own if part.get("profile")), None)
+    return shlex.join(
+        [
+            *("pytest", "--pyargs", "conformance", "--rng-case", case_id),
+            *("--rng-seed", str(run["seed"]), "--rng-tier", run["tier"]),
+            *(["--rng-profile", profile] if profile else []),
+            *(["--rng-strict"] if run["strict"] else []),
+        ]
+    )
+
+
 def summary(report: Report) -> list[str]:
     results, lines = report["results"], list[str]()
     for device in report["verdict"]["devices"]:
         lines += [*_grid(device, [r for r in results if r["device"] == device]), ""]
     lines += ["n/a: unsupported. known: fails only by known defects of Paddle.", ""]
-    return [*lines, *_excused(report), *_verdicts(report)]
+    return [*lines, *excused(report), *_verdicts(report)]
+
+
+def grid(results: list[Result]) -> tuple[list[str], dict[str, list[str | None]]]:
+    """The dtypes, and for each op the outcome that stands for each of them."""
+    cells = defaultdict(list)
+    for result in results:
+        if result["op"] and result["dtype"]:
+            cells[result["op"], result["dtype"]].append(result)
+    ops = in_order((op for op, _ in cells), OPS)
+    dtypes = in_order((dtype for _, dtype in cells), DTYPES)
+    return dtypes, {
+        op: [cell_outcome(cells[op, t]) if (op, t) in cells else None for t in dtypes] for op in ops
+    }
+
+
+def in_order(names: Iterable[str], catalog: Iterable[str]) -> list[str]:
+    """Each once. Those that another release wrote, and this one does not know, come last."""
+    present = set(names)
+    known = [name for name in catalog if name in present]
+    return known + sorted(present.difference(known))
 
 
 def _grid(device: str, results: list[Result]) -> list[str]:
-    cells = defaultdict(list)
-    for result in results:
-        cells[result["op"], result["dtype"]].append(result)
-    ops = [op for op in OPS if any((op, dtype) in cells for dtype in DTYPES)]
-    dtypes = [dtype for dtype in DTYPES if any((op, dtype) in cells for op in ops)]
-    rows = [[device, *dtypes]] + [
-        [op, *(CELL_WORDS[cell_outcome(cells[op, t])] if (op, t) in cells else "" for t in dtypes)]
-        for op in ops
-    ]
+    dtypes, cells = grid(results)
+    rows = [[device, *dtypes]]
+    rows += [[op, *(CELL_WORDS[o] if o else "" for o in row)] for op, row in cells.items()]
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def _excused(report: Report) -> list[str]:
+def excused(report: Report) -> list[str]:
     results, lines = report["results"], []
     known = Counter(name for result in results for name in result.get("defects", ()))
     doubtful = {name for result in results for name in result.get("unconfirmed", ())}
@@ -72,7 +102,7 @@ def _excused(report: Report) -> list[str]:
     for name in sorted(known, key=lambda name: (name[0], len(name), name)):
         title = DEFECTS[name].title if name in DEFECTS else ""
         doubt = ", unconfirmed on this build" * (name in doubtful)
-        lines.append(f"  {name:4}{title} ({_cases(known[name])}{doubt})")
+        lines.append(f"  {name:4}{title} ({cases(known[name])}{doubt})")
     advisories = defaultdict(list)
     for result in results:
         if result["outcome"] == "advisory":
@@ -81,34 +111,50 @@ def _excused(report: Report) -> list[str]:
         lines.append("Advisories:")
     for (requirement, op, device), own in advisories.items():
         first, subject = own[0]["detail"].partition("\n")[0], f"{requirement} {op or ''}".strip()
-        lines.append(f"  {subject} on {device}: {first} ({_cases(len(own))})")
+        lines.append(f"  {subject} on {device}: {first} ({cases(len(own))})")
     if report["waivers"]:
         lines.append("Waivers:")
     for waiver in report["waivers"]:
-        use = _cases(waiver["used"]) if waiver["used"] else "UNUSED in this run"
+        use = cases(waiver["used"]) if waiver["used"] else "UNUSED in this run"
         lines.append(f"  {waiver['scope']}, until {waiver['expires']}: {waiver['reason']} ({use})")
     return [*lines, ""] if lines else []
 
 
-def _verdicts(report: Report) -> list[str]:
-    run, verdict, alarms = report["run"], report["verdict"], report["false_alarms"]
+def remarks(report: Report) -> list[str]:
+    """What the run could have caught, and what to bear in mind about it."""
+    run, alarms = report["run"], report["false_alarms"]
     tests, sensitivity = sum(alarms["tests"].values()), run["sensitivity"]
-    lines = [
-        ", ".join(f"{count:,} {outcome}" for outcome, count in report["counts"].items()),
-        f"{tests:,} statistical tests at α = {alarms['alpha']:g} each. The {run['tier']} tier catches "
-        f"an fp32 normal whose mean is off by {sensitivity['mean_shift']:g}σ, or its std by "
-        f"{100 * sensitivity['std_error']:g}%.",
+    return [
+        f"{tests:,} statistical tests at α = {alarms['alpha']:g} each. The {run['tier']} tier "
+        f"catches an fp32 normal whose mean is off by {sensitivity['mean_shift']:g}σ, or its std "
+        f"by {100 * sensitivity['std_error']:g}%.",
         *run["notes"],
+        *(f"{device} is incomplete: {why}" for device, why in run.get("missing", {}).items()),
     ]
-    named = list(verdict["devices"].items()) if len(verdict["devices"]) > 1 else []
-    for name, own in [*named, ("", verdict)]:
-        stable = "no golden" if own["stream_stable"] is None else _ANSWERS[own["stream_stable"]]
-        lines.append(
-            f"{name + ': ' if name else ''}conformant: {_ANSWERS[own['conformant']]}, "
-            f"stream-stable: {stable}, complete: {_ANSWERS[own['complete']]}"
-        )
-    return lines
 
 
-def _cases(count: int) -> str:
+def answers(verdict: dict[str, bool | None]) -> dict[str, str]:
+    stable = verdict["stream_stable"]
+    return {
+        "conformant": _ANSWERS[verdict["conformant"]],
+        "stream-stable": "no golden" if stable is None else _ANSWERS[stable],
+        "complete": _ANSWERS[verdict["complete"]],
+    }
+
+
+def verdict_line(verdict: dict[str, bool | None]) -> str:
+    return ", ".join(f"{question}: {answer}" for question, answer in answers(verdict).items())
+
+
+def _verdicts(report: Report) -> list[str]:
+    devices = report["verdict"]["devices"]
+    return [
+        ", ".join(f"{count:,} {outcome}" for outcome, count in report["counts"].items()),
+        *remarks(report),
+        *(f"{name}: {verdict_line(own)}" for name, own in devices.items() if len(devices) > 1),
+        verdict_line(report["verdict"]),
+    ]
+
+
+def cases(count: int) -> str:
     return f"{count:,} case{'s' * (count != 1)}"

@@ -1,18 +1,17 @@
 """Starts the report of a run."""
 
-import hashlib
 from typing import Any
 
 from conformance import __version__
 from conformance.catalog import goldens
 from conformance.catalog.tiers import TIERS
-from conformance.report.model import FORMAT, Report, suite_digest
+from conformance.report.model import FORMAT, Report, ids_digest, suite_digest
 from conformance.runner.plan import Plan
 
 
 def heading(plan: Plan) -> Report:
     """Everything in the report but its results and what follows from them."""
-    tier, whole = TIERS[plan.tier], sorted(case.id for case in plan.unsharded())
+    tier, whole = TIERS[plan.tier], [case.id for case in plan.unsharded()]
     run: dict[str, Any] = {
         "started": plan.started.isoformat(timespec="seconds"),
         "seed": plan.seed,
@@ -27,7 +26,7 @@ def heading(plan: Plan) -> Report:
             "ids": list(plan.ids),
             # Of all shards together, before pytest's own filters.
             "cases": len(whole),
-            "digest": hashlib.sha256("\n".join(whole).encode()).hexdigest(),
+            "digest": ids_digest(whole),
             # Whether -k, a file's name or the like left some of those out.
             "filtered": False,
         },
