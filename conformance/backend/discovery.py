@@ -16,7 +16,7 @@ from conformance.backend.child import Child, Died
 from conformance.backend.lazy import paddle
 from conformance.backend.probes.dispatch import black_listed
 from conformance.catalog.devices import KINDS, Device, threads_per_multiprocessor
-from conformance.catalog.dtypes import BF16
+from conformance.catalog.dtypes import BF16, DTYPE_NAMES
 from conformance.catalog.ops import KERNELS, RANDOM_NAME
 from conformance.files import InputError
 
@@ -110,7 +110,24 @@ def _first_card(device: Device, registry: dict[str, dict[str, set[str]]]) -> Dev
     )
 
 
+def _with_op_list(device: Device) -> Device:
+    core, traits = paddle.base.core, device.traits
+    generation = eval(device.source(traits.generation or ""), {"paddle": paddle})
+    dtypes_of = eval(traits.op_list or "", {"paddle": paddle})
+    listed = defaultdict(set)
+    for name in {*core.get_all_op_names(), *KERNELS}:  # the list uses ops' old names
+        if (kernel := core._get_phi_kernel_name(name)) in KERNELS:
+            for dtype in dtypes_of(name, generation):
+                listed[kernel].update(DTYPE_NAMES.get(str(dtype).rpartition(".")[2].lower(), ()))
+    # A transpose only changes strides, and Paddle picks that kernel before it reads the list.
+    kernels = [kernel for kernel in KERNELS if not kernel.startswith("transpose")]
+    unlisted = {k: sorted(set(device.kernels.get(k, ())) - listed[k]) for k in kernels}
+    return replace(device, card=str(generation).rpartition(".")[2], unlisted=unlisted)
+
+
 def _describe(device: Device) -> Device:
+    if device.traits.op_list:
+        return _with_op_list(device)
     if not device.traits.properties:
         return device
     card = eval(device.source(device.traits.properties), {"paddle": paddle})

@@ -19,6 +19,10 @@ class Kind(NamedTuple):
     black_list: str | None = None
     # Source for the properties of card {index}.
     properties: str | None = None
+    # Source for the generation of card {index}, and for a function from an op's name and a
+    # generation to its dtypes there. Any other dtype runs on the CPU, even with the fallback off.
+    generation: str | None = None
+    op_list: str | None = None
     # Whose code its kernels are, "cpu" or "cuda": for all of them under None, or by kernel.
     engines: dict[str | None, str] = {}  # noqa: RUF012
     # Backward kernels that Paddle does not ship for it.
@@ -41,6 +45,8 @@ KINDS = {
         ("XPU", "KPS"),
         f"{_CORE}.get_xpu_device_count() if paddle.is_compiled_with_xpu() else 0",
         black_list="XPU_BLACK_LIST",
+        generation=f"{_CORE}.get_xpu_device_version({{index}})",
+        op_list=f"{_CORE}.get_xpu_device_op_support_types",
         # The truncated kernel runs the CPU's code on the host. The others key a closed generator
         # with a word from the host's engine.
         engines={None: "xpu", "truncated_gaussian_random": "cpu"},
@@ -79,6 +85,8 @@ class Device:
     black_listed: list[str] = field(default_factory=list)
     # Dtypes that the card cannot compute in, whatever is registered.
     lacks: list[str] = field(default_factory=list)
+    # Registered dtypes of a kernel that the op list of the card's generation leaves out.
+    unlisted: dict[str, list[str]] = field(default_factory=dict)
     # A ROCm build says "gpu" too, but has a generator of its own.
     rocm: bool = False
 
@@ -115,6 +123,8 @@ class Device:
             near = " and ".join(map(repr, self.near_misses.get(kernel, ())))
             hint = f"; the registry has {near}: misspelt?" if near else ""
             return f"no {dtype} kernel {kernel!r} is registered for {self.kind}{hint}"
+        if dtype in self.unlisted.get(kernel, ()):
+            return f"the op list of {self.card} has no {dtype} {kernel!r}, so it runs on the CPU"
         if kernel in self.black_listed:
             return f"{self.traits.black_list} sends {kernel!r} to the CPU"
         return None

@@ -51,4 +51,7 @@ class Target:
             device.kind, op.form.kernel, dtype, self.paddle
         ):
             return False
-        return (op.name, dtype) in MANDATORY or dtype in op.shipped.get(device.kind, ())
+        listed = dtype not in device.unlisted.get(kernel, ())
+        return (op.name, dtype) in MANDATORY or (
+            listed and dtype in op.shipped.get(device.kind, ())
+        )

@@ -82,6 +82,8 @@ def test_what_each_kind_of_device_owes():
     assert [t for t in DTYPES if owed(xpu, "gaussian", t)] == ["float16", "bfloat16", "float32"]
     assert not owed(xpu, "gaussian_inplace", "float32", "gaussian_inplace_grad")
     assert not owed(xpu, "random", "float32")
+    older = Device("xpu", unlisted={"gaussian": ["bfloat16", "float32"]})
+    assert [t for t in DTYPES if owed(older, "gaussian", t)] == ["float16", "float32"]
     assert owed(Device("gpu"), "gaussian", "bfloat16")
     assert not owed(old_card, "gaussian", "bfloat16")
     assert not owed(Device("cpu"), "gaussian", "float16", paddle="2.6.2")

@@ -177,6 +177,11 @@ def test_cpu_goldens_agree_with_the_model(op):
     assert replay(CPU / f"{op}.json", CpuStream) > 0
 
 
+def test_paddles_truncated_kernel_on_an_h100_agrees_with_the_model():
+    path = Path(__file__).parent / "h100" / "truncated_gaussian_random.json"
+    assert replay(path, lambda seed: CudaStream(seed, Card(132, 2048))) > 0
+
+
 @pytest.mark.parametrize("op", MODELLED)
 def test_h100_goldens_agree_with_the_model(op):
     (path,) = read_profile(CUDA_EXAMPLE / "profile.toml").golden.glob(f"*h100*/{op}.json")

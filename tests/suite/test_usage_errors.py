@@ -68,7 +68,7 @@ def test_doctor_on_a_sound_install(cli):
 
 
 def test_doctor_names_a_misspelt_kernel(cli, zoo_plugin):
-    run = cli("doctor", env={**zoo_plugin, "ZOO_FAULT": "misspelt_kernel"})
+    run = cli("doctor", env={**zoo_plugin, "ZOO_FAULT": "kernel_misspelt"})
     assert_refused(run, "'gaussian_inpalce': misspelt?", status=1)
 
 

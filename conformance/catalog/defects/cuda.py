@@ -89,6 +89,9 @@ assert not np.isin(b, a).any()""",
             _coarse(0.084, "float16", "default"),
             _coarse(0.0, "float32", "default"),
             Sign(
+                "RANGE-DTYPE", "impossible", "random", "", "between-floats", {"share": (0.18, 0.22)}
+            ),
+            Sign(
                 "DIST-PRECISION DIST-TIES",
                 "ties low-bits stuck echo",
                 "random",
@@ -155,7 +158,7 @@ assert max(firsts) > 0""",
         "cuda",
         between(),
         (_multiples(TRUNCATED, ""),),
-        Pin(f"INDEP-SEEDS/neighbouring-seeds/{TRUNCATED}/float32/op-seed"),
+        Pin(f"INDEP-SEEDS/neighbouring-seeds/{TRUNCATED}/float32/op-seed", seed=10**6),
         f"""{_TRUNCATE}assert abs(np.corrcoef(truncated(10_000, seed=1), truncated(10_000, seed=2))[0, 1]) < 0.1""",
         "Seeds stand for independent samples. minstd's stream from 2 is twice that from 1, modulo 1.",
         **IN_PADDLES_KERNEL,
@@ -196,7 +199,7 @@ assert max(firsts) > 0""",
         "cuda",
         between(),
         (_first_values(OP_SEEDED, "op-seed"), _multiples(OP_SEEDED, "op-seed")),
-        Pin("INDEP-SEEDS/neighbouring-seeds/uniform/float32/op-seed"),
+        Pin("INDEP-SEEDS/neighbouring-seeds/uniform/float32/op-seed", seed=10**6),
         """a, b = (paddle.uniform([10_000], seed=seed).numpy() for seed in (1, 2))
 assert abs(np.corrcoef(a, b)[0, 1]) < 0.1""",
         "As for G5 and G6: with an op seed these kernels use minstd too. Seen in the example's "
@@ -217,6 +220,33 @@ assert (w[0, 2:102].cpu().numpy() != w[2048, :100].cpu().numpy()).any()""",
         "int.",
         **IN_PADDLES_KERNEL,
         upstream="https://github.com/PaddlePaddle/Paddle/pull/79695",
+    ),
+    Defect(
+        "G11",
+        "one fp32 geometric_ value in 2^25 is absurdly large",
+        "cuda",
+        between(),
+        tuple(
+            Sign(
+                "DIST-EXTREMES",
+                "outlier",
+                "geometric",
+                "float32",
+                params,
+                {"largest": at, "seen": (1, 99)},
+            )
+            for params, at in (
+                ("ordinary", (245, 245)),
+                ("rare", (357_000, 358_000)),
+                ("nearly-always", (13, 13)),
+            )
+        ),
+        Pin("DIST-EXTREMES/extremes/geometric/float32/ordinary", seed=414734292, size=2**24),
+        """assert paddle.empty([2**28]).geometric_(0.3).numpy().max() < 150""",
+        "The law gives no such value at any practical size. A source uniform that rounds to 1 is "
+        "turned into 0, and the method takes the logarithm of the least normal number.",
+        strict_on=(),
+        seen_on=(EXAMPLE_CUDA,),
     ),
     Defect(
         "R1",

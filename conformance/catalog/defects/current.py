@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from conformance.catalog.defects.record import (
     EXAMPLE_CUDA,
+    LAW_CASES,
     LAW_SYMPTOMS,
     Defect,
     Pin,
@@ -286,6 +287,7 @@ assert (x == np.floor(x)).all()""",
             accepts("exponential", "negative-rate"),
             accepts("standard_gamma dirichlet poisson", "negative"),
             accepts("binomial", "above-one"),
+            accepts("random", "empty-range"),
         ),
         Pin("CONTRACT-INVALID/refusal/gaussian/float32/negative-std"),
         """try:
@@ -431,7 +433,7 @@ assert paddle.multinomial(weights, 100_000, replacement=True).numpy().any()""",
         "cpu",
         ALL,
         (
-            off_by(0.528, "dirichlet", "float32", "tiny"),
+            Sign(LAW_CASES, LAW_SYMPTOMS, "dirichlet", "float32", "tiny", {"ks": (0.29, 0.535)}),
             off_by(0.046, "dirichlet", "float64", "tiny"),
         ),
         Pin("DIST-LAW/law/dirichlet/float32/tiny", size=2**18),
