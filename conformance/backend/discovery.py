@@ -24,7 +24,7 @@ INSTALL = "pip install paddlepaddle setuptools, or install your vendor's build"
 # Without these a device cannot fill a strided view.
 STRIDED_HELPERS = ("contiguous", "strided_copy")
 _VARIABLES = ("FLAGS_", "CUSTOM_DEVICE_", "XPU_", "CUDA_VISIBLE_DEVICES")
-_DRIVER = Path("/proc/driver/nvidia/version")
+_DRIVER = Path("/sys/module/nvidia/version")
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def _facts() -> dict[str, Any]:
         "python": platform.python_version(),
         **{name: metadata.version(name) for name in ("numpy", "scipy", "pytest")},
         "cuda": str(paddle.version.cuda()) if paddle.is_compiled_with_cuda() else "",
-        "driver": " ".join(_DRIVER.read_text().splitlines()[0].split()) if _DRIVER.exists() else "",
+        "driver": _DRIVER.read_text().strip() if _DRIVER.exists() else "",
         "plugins": {
             path.name: hashlib.sha256(path.read_bytes()).hexdigest()
             for path in (sorted(Path(root).glob("*.so")) if root else [])

@@ -527,7 +527,7 @@ else:
         "C28",
         "some initializers leave a 0-size parameter unreadable",
         "api",
-        between("3.2.2"),
+        between("3.3.1"),
         (
             Sign(
                 "CONTRACT-SHAPE",
