@@ -1,0 +1,1 @@
+"""Must-pass lists, bundles of evidence, and the verifier, which needs no Paddle."""

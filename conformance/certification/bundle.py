@@ -1,0 +1,155 @@
+"""A bundle: the folder that `certify` seals and `verify` checks."""
+
+import datetime
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from conformance.catalog.devices import Device
+from conformance.catalog.profile import read_profile
+from conformance.certification import certificate
+from conformance.certification.audit import audit
+from conformance.certification.mustpass import MustPass, Subject
+from conformance.files import MIB, InputError, read_json, read_text, write_text
+from conformance.report.model import Report
+from conformance.report.store import SIZE_LIMIT, read_report
+
+FORMAT = 1
+MANIFEST, SUMS, CERTIFICATE = "bundle.json", "SHA256SUMS", "certificate.html"
+ENVIRONMENT, PROFILE = "environment.json", "profile.toml"
+REPORTS = ("report.json", "report.html")
+FILES = (MANIFEST, CERTIFICATE, ENVIRONMENT, PROFILE, *REPORTS)
+
+
+def _record(**keys: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": keys, "required": list(keys)}
+
+
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
+_DIGESTS = {"type": "object", "additionalProperties": _TEXT}
+_SCHEMA = _record(
+    format={"const": FORMAT},
+    must_pass=_record(version={"type": "integer", "minimum": 1}, digest=_TEXT),
+    suite=_record(version=_TEXT, digest=_TEXT),
+    plugins=_DIGESTS,
+    goldens=_DIGESTS,
+    compared=_TEXTS,
+    helpers={"type": "object", "additionalProperties": _record(device=_TEXTS, cpu=_TEXTS)},
+)
+
+
+@dataclass(frozen=True)
+class Contents:
+    manifest: dict[str, Any]
+    listed: MustPass
+    report: Report
+    subject: Subject
+
+    def certificate(self) -> str:
+        return certificate.render(self.report, self.listed, self.subject, self.manifest)
+
+
+def sha256(path: Path) -> str:
+    try:
+        if not path.is_file() or path.stat().st_size > SIZE_LIMIT:
+            raise InputError(f"{path}: not a file of at most {SIZE_LIMIT // MIB} MiB")
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def seal(folder: Path, manifest: dict[str, Any]) -> list[str]:
+    """Finish a folder that holds the reports and the profile.
+
+    Gives what `verify` would object to instead, if anything, and then writes no certificate.
+    """
+    write_text(folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")
+    contents = read(folder)
+    if problems := list(audit(contents.report, contents.listed, contents.subject, manifest)):
+        return problems
+    write_text(folder / ENVIRONMENT, json.dumps(contents.report["environment"], indent=1) + "\n")
+    digests = {name: sha256(folder / name) for name in FILES if name != CERTIFICATE}
+    write_text(folder / CERTIFICATE, contents.certificate())
+    digests[CERTIFICATE] = sha256(folder / CERTIFICATE)
+    write_text(folder / SUMS, "".join(f"{digests[name]}  {name}\n" for name in FILES))
+    return []
+
+
+def read(folder: Path) -> Contents:
+    manifest = read_json(folder / MANIFEST, "bundle's manifest", _SCHEMA, MIB)
+    listed = MustPass.load(int(manifest["must_pass"]["version"]))
+    report = read_report(folder / REPORTS[0])
+    profile = read_profile(folder / PROFILE, listed.vocabulary)
+    facts, started = report["environment"], report["run"]["started"]
+    if len(facts["devices"]) != 1:
+        raise InputError(f"{folder / REPORTS[0]}: a bundle is about exactly one device")
+    device = Device(**next(iter(facts["devices"].values())))
+    subject = listed.subject(
+        device, facts, profile, datetime.datetime.fromisoformat(started).date()
+    )
+    return Contents(manifest, listed, report, subject)
+
+
+def verify(folder: Path) -> tuple[Contents | None, list[str]]:
+    """The contents of a sound bundle, or else what is wrong with it.
+
+    Raises InputError if the folder is no bundle at all, or one from a later release.
+    """
+    try:
+        names = {path.name for path in folder.iterdir()}
+    except OSError as error:
+        raise InputError(f"{folder}: cannot read the bundle's folder: {error.strerror}") from None
+    if not names & {MANIFEST, SUMS, CERTIFICATE}:
+        raise InputError(f"{folder}: not a bundle, or an unfinished one: it has no {MANIFEST}")
+    try:
+        if problems := list(_hashes(folder, names)):
+            return None, problems
+        contents = read(folder)
+        problems = list(_consistency(folder, contents))
+    except InputError as error:
+        if re.search(r": upgrade [\w -]+$", str(error)):
+            raise
+        problems = [str(error)]
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        problems = [f"the report is malformed: {type(error).__name__}: {error}"]
+    return (None, problems) if problems else (contents, [])
+
+
+def _hashes(folder: Path, names: set[str]) -> Iterator[str]:
+    # A signature of the hashes may lie beside them, and file managers leave dot files.
+    for name in sorted(names - {*FILES, SUMS}):
+        if not name.startswith((".", f"{SUMS}.")):
+            yield f"{name}: is no part of a bundle"
+    if missing := [name for name in (SUMS, *FILES) if name not in names]:
+        yield from (f"{name}: is missing" for name in missing)
+        return
+    sha256(folder / SUMS)  # refuses what is not a plain file
+    lines = read_text(folder / SUMS, "list of hashes", MIB).splitlines()
+    for name in FILES:
+        if f"{sha256(folder / name)}  {name}" not in lines:
+            yield f"{name}: does not have the hash that {SUMS} gives: one of them was changed"
+    if len(lines) != len(FILES):
+        yield f"{SUMS}: has {len(lines)} lines, not {len(FILES)}"
+
+
+def _consistency(folder: Path, contents: Contents) -> Iterator[str]:
+    manifest, listed, report = contents.manifest, contents.listed, contents.report
+    if manifest["must_pass"]["digest"] != listed.digest:
+        yield f"it was made with another must-pass list {listed.version} than this suite's"
+        return
+    environment = report["environment"]
+    if (manifest["suite"], manifest["plugins"]) != (report["suite"], environment["plugins"]):
+        yield f"{MANIFEST}: names another suite or plug-in than the report"
+    if json.loads(read_text(folder / ENVIRONMENT, "environment", MIB)) != environment:
+        yield f"{ENVIRONMENT}: is not the report's environment"
+    problems = list(audit(report, listed, contents.subject, manifest))
+    yield from problems
+    if not problems:
+        expected = contents.certificate().encode(errors="backslashreplace")
+        if (folder / CERTIFICATE).read_bytes() != expected:
+            yield f"{CERTIFICATE}: does not follow from the report and the profile"

@@ -1,0 +1,77 @@
+"""The one-page certificate. The verifier renders it again, so a released template never changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from conformance.certification.mustpass import MustPass, Subject
+from conformance.report.model import RED, UNJUDGED, Report, Result, is_green
+
+# Cases that pass without judging a value.
+_FORMALITIES = ("CONTRACT-REGISTERED", "DISPATCH-DEVICE")
+
+
+def is_certified(report: Report) -> bool:
+    return is_green(report) and report["verdict"]["conformant"] is True
+
+
+def render(report: Report, listed: MustPass, subject: Subject, manifest: dict[str, Any]) -> str:
+    results = report["results"]
+    mandatory = set(listed.mandatory)
+    claimed = subject.profile.claims - mandatory
+    judged = {
+        (r["op"], r["dtype"])
+        for r in results
+        if r["op"] and r["outcome"] not in UNJUDGED and r["requirement"] not in _FORMALITIES
+    }
+    covered = mandatory | claimed | judged
+    defects = Counter(name for r in results for name in r.get("defects", ()))
+    unconfirmed = {name for r in results for name in r.get("unconfirmed", ())}
+    gaps = Counter(
+        r["unsupported"].get("lacks") or r["unsupported"]["cause"]
+        for r in results
+        if r["outcome"] == "unsupported" and (r["op"], r["dtype"]) in covered
+    )
+    source = Path(__file__).with_name(f"certificate-{manifest['format']}.html.jinja")
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(source.read_text("utf-8")).render(
+        certified=is_certified(report),
+        report=report,
+        manifest=manifest,
+        subject=subject,
+        scope={
+            "Mandatory": _cells(listed, mandatory),
+            "Claimed": _cells(listed, claimed),
+            "Also judged": _cells(listed, judged - claimed - mandatory),
+        },
+        uncovered=[op for op in listed.ops if op not in {op for op, _ in covered}],
+        gaps=sorted(gaps.items()),
+        defects=[
+            (name, defect.title, defects[name], name in unconfirmed)
+            for name, defect in listed.defects.items()
+            if name in defects
+        ],
+        failures=_by_requirement(r for r in results if r["outcome"] in RED),
+        advisories=_by_requirement(r for r in results if r["outcome"] == "advisory"),
+    )
+
+
+def _cells(listed: MustPass, cells: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Ops that have the same dtypes, and those dtypes."""
+    chosen, ops = set(cells), defaultdict(list)
+    for op in listed.ops.values():
+        if dtypes := [dtype for dtype in op.dtypes if (op.name, dtype) in chosen]:
+            ops[" ".join(dtypes)].append(op.name)
+    return [(", ".join(names), dtypes) for dtypes, names in ops.items()]
+
+
+def _by_requirement(results: Iterable[Result]) -> list[tuple[str, str, int]]:
+    ops = defaultdict(list)
+    for result in results:
+        ops[result["requirement"]].append(result["op"] or "the device")
+    return [(name, ", ".join(sorted(set(own))), len(own)) for name, own in sorted(ops.items())]

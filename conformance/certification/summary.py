@@ -1,0 +1,53 @@
+"""What `certify` and `verify` say about a bundle."""
+
+import sys
+from pathlib import Path
+
+from conformance.certification import bundle
+from conformance.certification.certificate import is_certified
+from conformance.report.model import suite_digest
+
+SHOWN = 20
+
+
+def announce(folder: Path) -> int:
+    """Verify a bundle and print the answer. Gives 0 if it is sound and certified, else 1."""
+    contents, problems = bundle.verify(folder)
+    if contents is None:
+        return reject(folder, problems)
+    report, subject, manifest = contents.report, contents.subject, contents.manifest
+    verdict, suite = report["verdict"], manifest["suite"]
+    stable = {True: "yes", False: "NO", None: "no golden"}[verdict["stream_stable"]]
+    cited = {name for result in report["results"] for name in result.get("defects", ())}
+    defects = [name for name in contents.listed.defects if name in cited]
+    same = "the same as" if suite["digest"] == suite_digest() else "not the same as"
+    _print(
+        f"{'CERTIFIED' if is_certified(report) else 'NOT CERTIFIED'}: {subject.device.name} on "
+        f"Paddle {subject.paddle}, {subject.today}. The bundle is intact and consistent.",
+        f"  conformant: {'yes' if verdict['conformant'] else 'NO'}, stream-stable: {stable}",
+        "  " + ", ".join(f"{count:,} {outcome}" for outcome, count in report["counts"].items()),
+        f"  known defects: {' '.join(defects) or 'none'}",
+        *(
+            f"  waiver: {w['scope']}, until {w['expires']}: {w['reason']}"
+            for w in report["waivers"]
+        ),
+        f"  must-pass list {contents.listed.version}, seed {report['run']['seed']}",
+        f"  suite {suite['version']}, sha256 {suite['digest'][:16]}, {same} the one installed here",
+        *(f"  plug-in {name}, sha256 {digest}" for name, digest in manifest["plugins"].items()),
+        f"  {bundle.SUMS}, sha256 {bundle.sha256(folder / bundle.SUMS)}",
+        f"  certificate: {folder / bundle.CERTIFICATE}",
+    )
+    return int(not is_certified(report))
+
+
+def reject(folder: Path, problems: list[str]) -> int:
+    more = [f"and {len(problems) - SHOWN:,} more"] * (len(problems) > SHOWN)
+    _print(f"REJECTED: {folder}", *(f"  {line}" for line in problems[:SHOWN] + more))
+    return 1
+
+
+def _print(*lines: str) -> None:
+    """A bundle comes from someone else: its text may not start a line or steer the terminal."""
+    for line in lines:
+        text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))

@@ -1,0 +1,130 @@
+"""Could a case really not be judged? Checks the cause that an `unsupported` result gives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from conformance.catalog.dtypes import F32
+from conformance.catalog.op import Cell
+from conformance.certification.mustpass import Listed, Subject
+from conformance.report.model import UNJUDGED, Result
+
+# These never fall back to the CPU.
+_NO_FALLBACK = ("contiguous", "strided_copy")
+# Cases that make the op's ordinary call and little else.
+_WITNESSES = ("DIST-LAW", "SEED-REPEAT")
+# Findings that can come before a case has what it needs.
+EARLY = {"missing", "crashed", "timed-out"}
+
+
+class Excuses:
+    """`helpers` has the dtypes of each helper kernel that the run cited, on the device and CPU."""
+
+    def __init__(
+        self, subject: Subject, results: Sequence[tuple[Listed, Result]], helpers: dict[str, Any]
+    ) -> None:
+        self.subject, self.helpers = subject, helpers
+        # What judged cases have shown to be there.
+        self.kernels: set[tuple[str, str]] = set()
+        self.calls: set[tuple[str, str, str]] = set()
+        self.unaided: set[tuple[str, str, str]] = set()
+        self.views: set[str] = set()
+        self.broken: set[str] = set()
+        for case, result in results:
+            symptoms = {finding["symptom"] for finding in result.get("findings", ())}
+            if case.cell and symptoms & {"crashed", "timed-out", "raised"}:
+                self.broken.add(case.cell.form.kernel)
+            if case.cell is None or result["outcome"] in UNJUDGED or symptoms & EARLY:
+                continue
+            self.kernels.update(kernels_of(case, self.subject))
+            if case.requirement in _WITNESSES:
+                self.calls.add(_call(case.cell))
+            if "no fallback" in case.needs:
+                self.unaided.add(_call(case.cell))
+            if "views" in case.needs:
+                self.views.add(case.cell.dtype)
+
+    def objection(self, case: Listed, cause: str, lacks: str) -> str | None:
+        """Why this cause cannot be true, if it cannot."""
+        cell, subject = case.cell, self.subject
+        if cause == "release":
+            return f"Paddle {subject.paddle} has this call" if has_call(case, subject) else None
+        if cause == "cards" and cause in case.needs:
+            return "the host has a second card" if subject.device.cards > 1 else None
+        if cause == "views" and cause in case.needs:
+            return "other cases had views" if case.dtype in self.views else None
+        if cause == "broken" and cell and lacks in self._borrowed(case, cell):
+            return None if lacks in self.broken else f"no case of {lacks!r} shows it broken"
+        if cause == "kernel" and cell:
+            return self._kernel(case, cell, lacks)
+        if cause == "helper" and cell:
+            return self._helper(case, cell, lacks)
+        return "this case needs no such thing"
+
+    def _kernel(self, case: Listed, cell: Cell, kernel: str) -> str | None:
+        dtype = dict(kernels_of(case, self.subject)).get(kernel)
+        if dtype is None:
+            return f"this case does not need {kernel!r}"
+        if self.subject.owes(cell, kernel):
+            return "the cell is mandatory or claimed, so a missing kernel fails it"
+        if (kernel, dtype) in self.kernels:
+            return f"other cases were judged on {kernel!r}"
+        if self.subject.device.why_not(kernel, dtype):
+            return None
+        return f"the registry has {kernel!r}, and no black list names it"
+
+    def _helper(self, case: Listed, cell: Cell, helper: str) -> str | None:
+        places = self._places(case, cell, helper)
+        if not places:
+            return f"this case does not need {helper!r}"
+        if helper not in self.helpers:
+            return f"the registry's entry for {helper!r} was not recorded"
+        # An op that is written in Python may take a step in float32.
+        dtypes = {cell.dtype, F32} if cell.op.name != cell.form.kernel else {cell.dtype}
+        if dtypes <= {dtype for place in places for dtype in self.helpers[helper][place]}:
+            return f"the registry has {helper!r}"
+        return None
+
+    def _places(self, case: Listed, cell: Cell, helper: str) -> list[str]:
+        """Where the case would look for this helper; nowhere, if it has no use for it."""
+        falls_back = helper not in _NO_FALLBACK
+        composite = self.subject.rules["ops"][cell.op.name]["composite"]
+        own = helper == cell.form.kernel
+        wraps = cell.op.name != cell.form.kernel and not own
+        if "no fallback" in case.needs and wraps and _call(cell) not in self.unaided:
+            return ["device"]
+        # Paddle runs an op on the CPU if its input has no elements.
+        if case.check.endswith("zero-size") and falls_back and (composite or own):
+            return ["cpu"]
+        never_ran = _call(cell) not in self.calls and not self.subject.owes(cell, cell.form.kernel)
+        if helper in case.helpers + self._borrowed(case, cell) or (composite and never_ran):
+            return ["device", "cpu"] if falls_back else ["device"]
+        return []
+
+    def _borrowed(self, case: Listed, cell: Cell) -> list[str]:
+        """The kernels of other ops that the case draws from."""
+        ops = [cell.op.twin] * ("twin" in case.needs) + ["uniform"] * ("uniform" in case.needs)
+        return [self.subject.rules["ops"][op]["kernel"] for op in ops if op]
+
+
+def kernels_of(case: Listed, subject: Subject) -> list[tuple[str, str]]:
+    """The kernels, each with its dtype, that must run on the device for the case to be judged."""
+    cell = case.cell
+    if cell is None:
+        return []
+    op, kernels = cell.op, [(cell.form.kernel, cell.kernel_dtype)]
+    if "backward" in case.needs and op.backward and cell.form.kernel == op.form.kernel:
+        kernels.append((op.backward, cell.dtype))
+    if "twin" in case.needs and op.twin:
+        kernels.append((subject.rules["ops"][op.twin]["kernel"], cell.dtype))
+    return kernels
+
+
+def has_call(case: Listed, subject: Subject) -> bool:
+    firsts = [first for api, first in subject.rules["apis"].items() if api in case.needs]
+    if case.op:
+        firsts.append(subject.rules["ops"][case.op]["since"].get(case.set_name, "0"))
+    return all(map(subject.is_at_least, firsts))
+
+
+def _call(cell: Cell) -> tuple[str, str, str]:
+    return cell.op.name, cell.dtype, cell.form.kernel
