@@ -114,7 +114,7 @@ def _with_op_list(device: Device) -> Device:
     core, traits = paddle.base.core, device.traits
     generation = eval(device.source(traits.generation or ""), {"paddle": paddle})
     dtypes_of = eval(traits.op_list or "", {"paddle": paddle})
-    listed = defaultdict(set)
+    listed: dict[str, set[str]] = defaultdict(set)
     for name in {*core.get_all_op_names(), *KERNELS}:  # the list uses ops' old names
         if (kernel := core._get_phi_kernel_name(name)) in KERNELS:
             for dtype in dtypes_of(name, generation):

@@ -1,7 +1,6 @@
 """A device as data: how Paddle reaches it, and what was found on it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from conformance.catalog.dtypes import F32
 
@@ -9,7 +8,8 @@ from conformance.catalog.dtypes import F32
 MANDATORY = tuple((op, F32) for op in ("gaussian", "gaussian_inplace", "truncated_gaussian_random"))
 
 
-class Kind(NamedTuple):
+@dataclass(frozen=True)
+class Kind:
     """A kind of device. Source fields may use `paddle`, and {kind} for a plug-in's name."""
 
     # Its names in the kernel registry.
@@ -24,7 +24,7 @@ class Kind(NamedTuple):
     generation: str | None = None
     op_list: str | None = None
     # Whose code its kernels are, "cpu" or "cuda": for all of them under None, or by kernel.
-    engines: dict[str | None, str] = {}  # noqa: RUF012
+    engines: dict[str | None, str] = field(default_factory=dict)
     # Backward kernels that Paddle does not ship for it.
     no_backward: tuple[str, ...] = ()
     synchronize: str | None = "paddle.device.synchronize"

@@ -76,7 +76,7 @@ assert abs(x.numpy().astype("float64").mean() + 100) < 0.1""",
         "O5",
         "randint wraps bounds past int32, even for int64",
         "api",
-        between(last="3.1.1"),
+        between(last="3.2.2"),
         (Sign("RANGE-DTYPE", "impossible", "randint", "", "past-int32", {"largest": (14, 14)}),),
         Pin("RANGE-DTYPE/possible-or-refused/randint/int64/past-int32", size=2**16),
         """try:

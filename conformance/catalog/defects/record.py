@@ -39,7 +39,7 @@ class Sign:
         return (
             case.requirement in self.requirements.split()
             and finding["symptom"] in self.symptoms.split()
-            and _allows(self.ops, case.op, cell and cell.form.kernel)
+            and _allows(self.ops, case.op, cell.form.kernel if cell else None)
             and _allows(self.checks, case.check)
             and _allows(self.dtypes, case.dtype)
             and _allows(self.params, case.set_name)

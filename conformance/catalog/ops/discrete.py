@@ -155,7 +155,22 @@ OPS = [
             Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, (F32,), size=2**24),
             Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, _NOT_FP32),
             Params("tiny-weights", {"weights": [2.0**-100, 2.0**-98, 2.0**-112]}, WIDE),
-            Params("no-replacement", {"weights": [1.0, 4.0, 2.0, 8.0]}, form=_WITHOUT_REPLACEMENT),
+            Params(
+                "no-replacement",
+                {"weights": [1.0, 4.0, 2.0, 8.0]},
+                form=_WITHOUT_REPLACEMENT,
+                thorough=True,
+            ),
+            Params(
+                "per-row",
+                {"weights": [4.0, 1.0, 2.0]},
+                form=replace(
+                    _WITH_REPLACEMENT,
+                    operand="tensor([[1.0, 1.0, 8.0], {weights}], {dtype})",
+                    view="y[1]",
+                    width=4,
+                ),
+            ),
             Params(
                 "no-replacement-zeros",
                 {"weights": [0.0, 4.0, 2.0**-12, 0.0, 1.0]},
@@ -218,6 +233,7 @@ OPS = [
             _trials("below-switch", 100, 3 / 32),
             _trials("above-switch", 100, 7 / 64),
             _trials("likely", 100, 7 / 8),
+            replace(_trials("per-element", 8, 0.75), form=_second_column(_BINOMIAL, 0.125, "p")),
             _trials("rare", 2**26, 2.0**-26, WIDE),
             replace(_trials("million", 2**20, 0.5, WIDE), thorough=True),
             replace(_trials("past-fp32", 2**26, 0.5, WIDE), thorough=True, size=2**18),

@@ -80,6 +80,14 @@ _HARD = replace(
     rules=(SUMS_TO_ONE, Rule("each row is one-hot", "(y != 0) & (y != 1)")),
     width=4,
 )
+_DOWN_COLUMNS = replace(
+    _HARD,
+    call="paddle.nn.functional.gumbel_softmax(x, {temperature}, hard=True, axis=0)",
+    operand="tensor(np.add.outer({logits}, np.zeros(shape)), {dtype})",
+    view="y.argmax(0)",
+    rules=(Rule("each column is one-hot", "((y == 1).sum(0) != 1) | ((y != 0).sum(0) != 1)"),),
+    width=16,
+)
 _RRELU = Form(
     "rrelu",
     "paddle.nn.functional.rrelu(x, {lower}, {upper})",
@@ -129,6 +137,9 @@ OPS = [
             Params("soft", {"logits": [0.5, -0.25], "temperature": 1.0}),
             Params("cold", {"logits": [0.0, 1.0], "temperature": 0.25}, WIDE),
             Params("hard", {"logits": [0.0, 1.0, -2.0, 0.5], "temperature": 0.5}, form=_HARD),
+            Params(
+                "first-axis", {"logits": [0.0, 1.0, -1.0], "temperature": 1.0}, form=_DOWN_COLUMNS
+            ),
             Params(
                 "hard-masked",
                 {"logits": [-math.inf, 1000.0, 1001.0, -1000.0], "temperature": 2.0**-6},
