@@ -55,6 +55,7 @@ def expect(law: Law, dtype: str, nearest: bool = False) -> Expectation:
     least = np.maximum(law.cdf(below) - SOURCE_STEP, 0.0)
     most = np.minimum(law.cdf(above) + SOURCE_STEP, 1.0)
     middles = np.concatenate([edges[:1], (following[:-1] + edges[1:]) / 2, following[-1:]])
+    middles = middles.clip(*support(law, dtype))
     return Expectation(law, dtype, edges.astype(working_type(dtype)), least, most, middles)
 
 
@@ -97,7 +98,8 @@ def likeliest(law: Law, dtype: str) -> float:
 def _edges(law: Law, dtype: str) -> Array:
     grid = law.grid()
     if dtype not in formats.FLOATS:
-        return np.unique(grid.astype(np.int64))
+        lowest = np.iinfo(working_type(dtype)).min
+        return np.unique(np.append(grid.astype(np.int64), max(int(law.low) - 1, lowest)))
     grid = np.clip(grid[~np.isnan(grid)], -formats.largest(dtype), formats.largest(dtype))
     edges = formats.round_to(grid, dtype, np.floor)
     if dtype in HALF_TYPES and not law.whole:  # few enough to count each value on its own
@@ -106,7 +108,17 @@ def _edges(law: Law, dtype: str) -> Array:
     bounds = [bound for bound in support(law, dtype) if math.isfinite(bound)]
     if bounds and not law.whole:  # so that the values on a bound have a bin to themselves
         edges = np.concatenate([edges, bounds, -_next_up(-np.array(bounds), dtype)])
-    return np.unique(edges + 0.0)
+    return np.unique(np.concatenate([edges, _guards(law, dtype)]) + 0.0)
+
+
+def _guards(law: Law, dtype: str) -> Array:
+    """Edges clear of each finite bound, so that a value far outside is counted as such."""
+    bounds, outward = np.array(support(law, dtype)), np.array([-1, 1])
+    bounds, outward = bounds[np.isfinite(bounds)], outward[np.isfinite(bounds)]
+    gap = 4 * formats.ulp(bounds, dtype) + 2 * arithmetic_error(law, dtype, bounds)
+    guards = bounds[:1] - 1 if law.whole else bounds + outward * (gap + law.standard[1] / 16)
+    top = formats.largest(dtype)
+    return formats.round_to(guards.clip(-top, top), dtype, np.floor)
 
 
 def _raw(dtype: str) -> str:

@@ -17,6 +17,8 @@ from conformance.stats.formats import Array
 from conformance.stats.reading import Reading
 from conformance.stats.summary import Summary, low_bits
 
+# Allowed for the sums' own error, which is all the room that a constant score has.
+ROUND_OFF = 1e-12
 MOMENTS = {
     1: ("mean", "the mean is too low", "the mean is too high"),
     2: ("variance", "the spread is too narrow", "the spread is too wide"),
@@ -55,7 +57,7 @@ def moments(summary: Summary, alpha: float, nearest: bool = False) -> list[Readi
         least, most = _mean_range(expected, score)
         variance = _mean_range(expected, (score - (least + most) / 2) ** 2)[1]
         reach = max(score.max() - least, most - score.min())
-        margin = bounds.bernstein(summary.n, variance, reach, alpha / len(MOMENTS))
+        margin = bounds.bernstein(summary.n, variance, reach, alpha / len(MOMENTS)) + ROUND_OFF
         seen = float(shares @ score)
         what = ("mean z", "mean z² - 1", "mean z³ - 3z", "mean z⁴ - 6z² + 3")[order - 1]
         centre, spread = summary.law.standard
@@ -68,7 +70,7 @@ def moments(summary: Summary, alpha: float, nearest: bool = False) -> list[Readi
                 float(least - margin),
                 float(most + margin),
                 measures.moment,
-                (order, centre, spread),
+                (order, centre, spread, support(summary.law, summary.dtype)),
             )
         )
     return readings
@@ -99,7 +101,9 @@ def extremes(summary: Summary, alpha: float) -> list[Reading]:
     if summary.dtype in formats.FLOATS:
         edges = edges.astype(np.float64)
         slack = formats.ulp(edges, summary.dtype)
-        if not law.whole:  # a source uniform of exactly 0 lands on a bound
+        if law.whole:  # a count that the dtype holds is not rounded
+            slack = slack * (slack > 1)
+        else:  # a source uniform of exactly 0 lands on a bound
             slack = slack + arithmetic_error(law, summary.dtype, edges)
             slack = slack + 2 * SOURCE_STEP * law.standard[1]
     chance = alpha / (2 * summary.n)
@@ -223,7 +227,7 @@ def _ks(summary: Summary, alpha: float, nearest: bool, fault: str) -> Reading:
 def _worst_count(
     summary: Summary, starts: Array, stops: Array, alpha: float, symptom: str, fault: str
 ) -> Reading:
-    """The least likely of the counts between pairs of edges, each judged at an equal share of alpha.
+    """The least likely count between two edges; each pair is judged at an equal share of alpha.
 
     Edge -1 is minus infinity, and the one past the last is infinity.
     """
@@ -249,7 +253,7 @@ def _between(summary: Summary, start: int, stop: int) -> tuple[int, str, tuple[f
 
 
 def _mean_range(expected: Expectation, score: Array) -> tuple[float, float]:
-    """The least and greatest mean of a step score over all CDFs in the band (summation by parts)."""
+    """The least and greatest mean of a step score over the CDFs in the band, summed by parts."""
     rise = np.diff(score)
     one, other = rise * expected.least, rise * expected.most
     return score[-1] - np.maximum(one, other).sum(), score[-1] - np.minimum(one, other).sum()

@@ -40,7 +40,7 @@ def ulp(values: ArrayLike, dtype: str) -> Array:
 
 
 def round_to(values: ArrayLike, dtype: str, mode: Any = np.rint) -> Array:
-    """Round real values to a float dtype, once; `mode` is np.rint, np.floor, np.ceil or np.trunc."""
+    """Round real values to a float dtype, once, with np.rint, np.floor, np.ceil or np.trunc."""
     exact = np.asarray(values, np.float64)
     gap = ulp(exact, dtype)
     rounded = mode(exact / gap) * gap

@@ -43,11 +43,13 @@ def count_impossible(
     return total
 
 
-def moment(sample: Sample, order: int, centre: float, spread: float) -> float:
-    """The mean of a Hermite polynomial of the standardised values, clipped at 6."""
+def moment(
+    sample: Sample, order: int, centre: float, spread: float, support: tuple[float, float]
+) -> float:
+    """The mean of a Hermite polynomial of the scores, clipped at 6 and to the support."""
     total, n = 0.0, 0
     for x in chunks(sample):
-        finite = x[np.isfinite(x)].astype("float64")
+        finite = x[np.isfinite(x)].astype("float64").clip(float(support[0]), float(support[1]))
         total, n = total + hermite(finite, order, centre, spread).sum(), n + len(x)
     return float(total / n)
 
@@ -57,15 +59,19 @@ def hermite(x: Array, order: int, centre: float, spread: float) -> Array:
     return np.polynomial.hermite_e.hermeval(z, [0] * order + [1])
 
 
+def tallies(sample: Sample) -> Iterator[Array]:
+    """For each 2^20 values, how often each finite one occurs."""
+    return (np.unique(x[np.isfinite(x)], return_counts=True)[1] for x in chunks(sample))
+
+
 def count_ties(sample: Sample) -> int:
-    """Values that equal an earlier one of the same 2^20."""
-    return sum(len(x) - len(np.unique(x, equal_nan=False)) for x in chunks(sample))
+    """Finite values that equal an earlier one of the same 2^20."""
+    return sum(int(counts.sum()) - len(counts) for counts in tallies(sample))
 
 
 def commonest(sample: Sample) -> int:
-    """How often the commonest value of any 2^20 occurs."""
-    counts = (np.unique(x, return_counts=True, equal_nan=False)[1] for x in chunks(sample))
-    return max(int(count.max()) for count in counts)
+    """How often the commonest finite value of any 2^20 occurs."""
+    return max(int(counts.max(initial=0)) for counts in tallies(sample))
 
 
 def count_echoes(sample: Sample) -> int:
@@ -127,8 +133,10 @@ def repeated_runs(x: Array, length: int) -> int:
     digest = np.ascontiguousarray(x).view(f"u{x.itemsize}").astype("uint64")
     span = 1
     while span < length:
+        # A factor for each span: with one for all, runs that swap two small numbers would collide.
         mixed = digest[:-span] ^ (digest[:-span] >> np.uint64(29))
-        mixed *= np.uint64(0x9E3779B97F4A7C15)
+        mixed *= np.uint64(pow(0x9E3779B97F4A7C15, span, 2**64))
+        mixed ^= mixed >> np.uint64(32)
         mixed += digest[span:]
         digest, span = mixed, 2 * span
     digest.sort()

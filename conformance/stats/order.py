@@ -65,15 +65,14 @@ def repeats(x: Array, alpha: float) -> list[Reading]:
     head = x[: 2 * HEAD]
     share = np.unique(head, return_counts=True)[1].max() / len(head)
     # The commonest value's true chance is below this (Okamoto's bound, over all values at once).
-    chance = (math.sqrt(share) + math.sqrt(2 * math.log(2 * len(head) / alpha) / len(head))) ** 2
-    chance = min(chance, share + 2 * bounds.dkw(len(head), alpha / 2))
+    chance = (math.sqrt(share) + math.sqrt(2 * math.log(4 * len(head) / alpha) / len(head))) ** 2
+    chance = min(chance, share + 2 * bounds.dkw(len(head), alpha / 4))
     length = 2
     while len(x) ** 2 * min(chance, 1.0) ** length > alpha and 4 * length <= len(x):
         length *= 2
     seen = measures.repeated_runs(x, length) if _may_repeat(x, length) else 0
     fault, what = "part of the stream comes twice", f"repeated runs of {length} values"
-    # Runs are compared by 64-bit digests, of which a few may collide.
-    return [Reading("overlap", fault, what, seen, 0, 3, measures.repeated_runs, (length,))]
+    return [Reading("overlap", fault, what, seen, 0, 0, measures.repeated_runs, (length,))]
 
 
 def shared(a: Array, b: Array, alpha: float) -> list[Reading]:
@@ -122,7 +121,7 @@ def _digests(words: Array, length: int) -> Array:
     while span < length:
         mixed = digest[:-span] >> np.uint32(15)
         mixed ^= digest[:-span]
-        mixed *= np.uint32(0x9E3779B1 + 0x3C6EF372 * span & 0xFFFFFFFF)
+        mixed *= np.uint32(pow(0x9E3779B1, span, 2**32))
         mixed += digest[span:]
         digest, span = mixed, 2 * span
     return digest

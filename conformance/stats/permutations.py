@@ -20,8 +20,8 @@ def misplaced(x: Array) -> int:
 
 
 def order_counts(rows: Array, cell: Any = ...) -> Any:
-    orders = np.array(list(itertools.permutations(range(rows.shape[1]))))
-    return (rows[:, None] == orders).all(axis=2).sum(axis=0)[cell]
+    every = np.array(list(itertools.permutations(range(rows.shape[1]))))
+    return (rows[:, None] == every).all(axis=2).sum(axis=0)[cell]
 
 
 def position_counts(x: Array, cell: Any = ...) -> Any:
