@@ -1,0 +1,138 @@
+"""How often correct generators are rejected. Exits 1 if any threshold spends too much."""
+
+import argparse
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from scipy import stats
+
+from benchmarks import sound, tails
+from benchmarks.table import power_of_two, show
+from conformance.catalog.tiers import TIERS
+from conformance.stats import fit, laws, order, permutations
+from conformance.stats.bounds import ALPHA
+from conformance.stats.expectation import expect
+from conformance.stats.reading import Reading
+
+ALPHAS = (0.5, 0.1, 0.01, ALPHA)
+SIZES = [tier.draws for tier in TIERS.values()]
+DRAWS = 2**14
+# A test bound to its sample, with the family and the dtype of that sample's law.
+Trial = tuple["partial[list[Reading]]", str, str]
+
+
+def drawn(rng: np.random.Generator) -> Iterator[Trial]:
+    for subject in sound.subjects():
+        law, dtype = subject.law, subject.dtype
+        for kernel in sound.KERNELS:
+            a = sound.draw(law, dtype, DRAWS, rng, kernel)
+            summary = sound.summarise(law, dtype, a, subject.thorough)
+            tests = [partial(test, summary) for test in subject.tests_for(kernel)]
+            if subject.thorough:
+                b = sound.draw(law, dtype, DRAWS, rng, kernel)
+                tests += [
+                    partial(order.correlated, a, b, law),
+                    partial(order.shifted, a, b, law),
+                    partial(order.shared, a, b),
+                    partial(order.repeats, a),
+                    partial(order.alike, a.reshape(512, -1), b),
+                ]
+            yield from ((test, law.family, dtype) for test in tests)
+    for _ in range(50):
+        rows = rng.permuted(np.tile(np.arange(4), (8192, 1)), axis=1)
+        yield partial(permutations.orders, rows), "permutation", "int64"
+        yield partial(permutations.mixing, rng.permutation(DRAWS)), "permutation", "int64"
+
+
+def counted(rng: np.random.Generator) -> Iterator[Trial]:
+    for subject in sound.subjects():
+        law, dtype = subject.law, subject.dtype
+        for kernel in sound.KERNELS:
+            cdf = sound.exact_cdf(law, dtype, kernel)
+            for n in SIZES:
+                summary = sound.counted(law, dtype, cdf, n, rng)
+                tests = (test for test in subject.tests_for(kernel) if test in sound.OF_COUNTS)
+                yield from ((partial(test, summary), law.family, dtype) for test in tests)
+
+
+def rates(
+    title: str, trials: Callable[[np.random.Generator], Iterator[Trial]], rounds: int, seed: int
+) -> bool:
+    """Whether no test rejects significantly too often, in all or for any family or dtype."""
+    rng = np.random.default_rng(seed)
+    seen: dict[str, dict[str, list[list[bool]]]] = defaultdict(lambda: defaultdict(list))
+    for _ in range(rounds):
+        for test, family, dtype in trials(rng):
+            # What passes at one level passes at every smaller one.
+            rejected = [True]
+            for alpha in ALPHAS:
+                rejected.append(rejected[-1] and sound.rejects(test(alpha)))
+            for group in ("all", family, dtype):
+                seen[test.func.__name__][group].append(rejected[1:])
+    rows, valid = [], True
+    for name, groups in seen.items():
+        counts = {group: (np.sum(runs, axis=0), len(runs)) for group, runs in groups.items()}
+        valid &= all(stats.binom.sf(k - 1, n, ALPHAS).min() > 1e-5 for k, n in counts.values())
+        worst = max(counts, key=lambda group: counts[group][0][1] / counts[group][1])
+        (k, n), (most, among) = counts["all"], counts[worst]
+        blame = f"{most[1]} of {among} ({worst})" if most[1] else "none"
+        rows.append([f"`{name}`", f"{n:,}", *(f"{share:.2g}" for share in k / n), blame])
+    levels = [f"α = {alpha:g}" for alpha in ALPHAS]
+    show(title, ["Test", "Runs", *levels, "Worst family or dtype at 0.1"], rows)
+    return valid
+
+
+def thresholds(seed: int) -> bool:
+    rng, outside = np.random.default_rng(seed), 0.0
+    spent: dict[str, dict[int, float]] = defaultdict(dict)
+
+    def note(name: str, n: int, share: float) -> None:
+        spent[name][n] = max(share, spent[name].get(n, 0.0))
+
+    for subject in sound.subjects():
+        law, dtype = subject.law, subject.dtype
+        for kernel in sound.KERNELS:
+            cdf, tests = sound.exact_cdf(law, dtype, kernel), subject.tests_for(kernel)
+            band = expect(law, dtype, fit.rounding in tests)
+            outside = max(outside, np.max(band.least - cdf), np.max(cdf - band.most))
+            for n in SIZES if fit.moments in tests else ():
+                summary = sound.counted(law, dtype, cdf, n, rng)
+                note("Moments", n, tails.moments(summary, cdf, fit.rounding in tests))
+                note("Extremes", n, tails.extremes(summary, kernel))
+    shapes = (laws.normal(0, 1), laws.uniform(0, 1), laws.exponential(1), laws.cauchy(0, 1))
+    for n in SIZES:
+        note("KS", n, tails.ks(n))
+        for chance in (*2.0 ** -np.arange(1, 34), 0.3, 1 - 2.0**-13):
+            for alpha in (ALPHA, ALPHA / 2**16, ALPHA / 2**31):
+                note("Counts", n, tails.count(n, chance, alpha))
+        for law in (*shapes, laws.poisson(4.5), laws.bernoulli(0.3)):
+            note("Lags", n, tails.lag(law, n))
+    show(
+        "The greatest chance of a false alarm, as a share of the α allowed",
+        ["Threshold", *map(power_of_two, SIZES)],
+        [[name, *(f"{row[n]:.4g}" for n in SIZES)] for name, row in spent.items()],
+    )
+    print(f"\nThe furthest that a correct CDF lies outside its band: {outside:.2g}")
+    return outside < 1e-15 and all(share <= 1 for row in spent.values() for share in row.values())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3, help="samples of each law and kernel")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    print(f"{len(sound.subjects())} pairs of law and dtype, {len(sound.KERNELS)} kernels each")
+    valid = [
+        rates(f"Rejected, of {DRAWS:,} drawn values", drawn, options.rounds, options.seed),
+        rates("Rejected, of counts at each tier's size", counted, options.rounds, options.seed),
+        thresholds(options.seed),
+    ]
+    print("\nEvery threshold holds." if all(valid) else "\nA THRESHOLD DOES NOT HOLD.")
+    return int(not all(valid))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,51 @@
+"""The parts of the speed benchmark that run in a kernel process, as a case would."""
+
+import resource
+import sys
+import time
+from typing import NamedTuple
+
+from conformance.backend.discovery import open_device
+from conformance.backend.script import Ended
+from conformance.backend.trial import Job, Trial
+from conformance.catalog.case import Case
+from conformance.runner import matrix
+
+
+class Cost(NamedTuple):
+    drawing: float
+    judging: float
+    peak_mib: float
+
+
+def battery(job: Job, cases: list[Case]) -> Cost:
+    """Draw the job's sample once, and put it through every one of `cases`."""
+    open_device(job.target.device)
+    trial = Trial(job)
+    # Imports and the device's first call are paid once a run, not once a sample.
+    trial.calls.values(256)
+    trial.cell.law.grid()
+    specs, started = [matrix.spec_of(case) for case in cases], time.perf_counter()
+    try:
+        for spec in specs:
+            spec.function(trial, *spec.arguments)
+    except Ended:
+        raise RuntimeError(trial.findings[-1].message) from None
+    judging = time.perf_counter() - started - trial.paddle_seconds
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return Cost(
+        trial.paddle_seconds, judging, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+    )
+
+
+def scipy_pair(job: Job) -> float:
+    """Seconds that kstest and describe take on as many values, from the same kernel."""
+    from scipy import stats
+
+    open_device(job.target.device)
+    trial = Trial(job)
+    x, law = trial.calls.values(trial.size), trial.cell.law
+    started = time.perf_counter()
+    stats.kstest(x, law.family, law.arguments)
+    stats.describe(x)
+    return time.perf_counter() - started
