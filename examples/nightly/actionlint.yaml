@@ -1,0 +1,3 @@
+# Copy this to .github/, so that actionlint knows the labels of your runners.
+self-hosted-runner:
+  labels: [gpu, xpu]
