@@ -1,14 +1,18 @@
 """How many xdist workers there are, and which cases each gets."""
 
+import os
 import pickle
 from collections import Counter
 from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import psutil
 import pytest
 from xdist.scheduler import LoadScopeScheduling
 
+from conformance.plugin import PACKAGE
 from conformance.plugin.items import case_in
 from conformance.runner.plan import Plan, group
 
@@ -30,6 +34,22 @@ def worker_limits(plan: Plan) -> dict[str, int]:
     return limits
 
 
+def without_paths(arguments: list[str], targets: list[str]) -> tuple[str, ...]:
+    """The same command line, with cases named as modules and other paths joined to their option."""
+    words = ["--pyargs"]
+    for word in arguments:
+        name, colons, test = word.partition("::")
+        if not os.path.exists(name):  # noqa: PTH110  (Path.exists raises for a long word)
+            words.append(word)
+        elif word in targets:
+            path = Path(name).resolve().with_suffix("")
+            module = f".{path.name}" if path.parent == PACKAGE / "cases" else ""
+            words.append(f"{PACKAGE.name}.cases{module}{colons}{test}")
+        else:
+            words[-1] += f"={word}" if words[-1].startswith("--") else word
+    return tuple(words)
+
+
 class Workers:
     def __init__(self, plan: Plan, name: str) -> None:
         self.plan, self.name = plan, name
@@ -40,6 +60,13 @@ class Workers:
         fit = psutil.virtual_memory().available // HOST_BYTES_A_WORKER
         groups = len({group(case) for case in self.plan.cases()})
         return min(cores, max(1, fit), groups, sum(worker_limits(self.plan).values()))
+
+    def pytest_xdist_setupnodes(self, config: pytest.Config, specs: list[Any]) -> None:
+        """xdist refuses to send other hosts any argument that is a path on this one."""
+        if any(spec.chdir for spec in specs) and not config.getoption("rsyncdir", None):
+            given = config.invocation_params
+            arguments = without_paths([str(word) for word in given.args], config.args)
+            config.invocation_params = replace(given, args=arguments, plugins=given.plugins)
 
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[self.name] = pickle.dumps(self.plan)
