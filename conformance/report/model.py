@@ -72,7 +72,7 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
         device: [r for r in ordered if r["device"] == device]
         for device in heading["run"]["selection"]["devices"]
     }
-    uses = Counter(r["waiver"] for r in ordered if r["outcome"] == "waived")
+    uses = Counter(r.get("waiver") for r in ordered if r["outcome"] == "waived")
     tests = {device: sum("alpha" in r for r in own) for device, own in by_device.items()}
     counts = Counter(r["outcome"] for r in ordered)
     return {

@@ -1,6 +1,7 @@
 """report.html: one file that opens offline."""
 
 import contextlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,6 @@ def publish(folder: Path, report: Report) -> None:
 
 def render(report: Report, changes: Changes | None = None) -> str:
     """With `changes`, those since an earlier report come first."""
-    import jinja2  # workers import this module, and never need it
-
     results = report["results"]
     failures = grouped(r for r in results if r["outcome"] in RED)
     advisories = grouped(r for r in results if r["outcome"] == "advisory")
@@ -41,14 +40,7 @@ def render(report: Report, changes: Changes | None = None) -> str:
         *gallery.pictures(failures[:MOST_GROUPS], gallery.MOST_OF_FAILURES),
         *gallery.pictures(advisories, gallery.MOST_OF_ADVISORIES),
     ]
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("page.html.jinja").render(
+    return _template().render(
         report=report,
         green=is_green(report),
         changes=changes,
@@ -68,6 +60,20 @@ def render(report: Report, changes: Changes | None = None) -> str:
         gallery=gallery,
         value_rows=value_rows,
     )
+
+
+@cache
+def _template() -> Any:
+    import jinja2  # workers import this module, and never need it
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("page.html.jinja")
 
 
 def _holds(folder: Path, own: str) -> bool:
