@@ -51,7 +51,8 @@ def compare(old: Report, new: Report) -> Changes:
         was = before.get(name) or {"outcome": "absent"}
         now = after.get(name) or {**was, "outcome": "absent", "detail": ""}
         if title := classify(was["outcome"], now["outcome"]):
-            detail = (now["detail"] or was.get("detail", "")).partition("\n")[0]
+            earlier = f"(was: {_first_line(was)})" if was.get("detail") else ""
+            detail = _first_line(now) or earlier
             change = f"{was['outcome']} -> {now['outcome']}{': ' * bool(detail)}{detail}"
             found[title].append({**now, "change": change})
         if name in after and _stream_changed(was, now, same_draws):
@@ -84,6 +85,10 @@ def classify(was: str, now: str) -> str | None:
     if was in (*UNJUDGED, "absent"):
         return ADDED
     return DEFECTS if "known-defect" in (was, now) else FIXED
+
+
+def _first_line(result: Result) -> str:
+    return result["detail"].partition("\n")[0]
 
 
 def _stream_changed(was: Result, now: Result, same_draws: bool) -> bool:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from conformance.report.compare import ADDED, STREAMS, Changes
+from conformance.report.compare import ADDED, REGRESSIONS, STREAMS, Changes
 from conformance.report.groups import Group
 from conformance.report.model import Report
 from conformance.report.text import cases, verdict_line
 
-MOST_GROUPS = 15
+MOST_OF_A_REGRESSION = 15
+MOST_OF_OTHER_NEWS = 5
 MOST_REQUIREMENTS = 8
 LONGEST_LINE = 300
 
@@ -35,7 +36,8 @@ def outline(changes: Changes, everything: bool = False) -> list[tuple[str, list[
     runs = [_run("old", changes.old), _run("new", changes.new), *([n] for n in changes.notes)]
     parts = []
     for title, groups in changes.sections.items():
-        shown = groups if everything else groups[:MOST_GROUPS]
+        most = MOST_OF_A_REGRESSION if title in REGRESSIONS else MOST_OF_OTHER_NEWS
+        shown = groups if everything else groups[:most]
         entries = [list(_entry(title, group, everything)) for group in shown]
         if rest := groups[len(shown) :]:
             count = cases(sum(len(group.results) for group in rest))

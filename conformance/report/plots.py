@@ -23,7 +23,7 @@ def draw(picture: dict[str, Any], tails: bool = False) -> Figure:
         _lags(figure.subplots(), picture)
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(fontsize=8, loc="upper right", framealpha=0.8)
+        axes.legend(fontsize=8, loc="upper right", ncols=4, frameon=False, columnspacing=1)
     return figure
 
 
@@ -74,9 +74,13 @@ def _lags(axes: Any, picture: dict[str, Any]) -> None:
     axes.plot(place[sizes], ratio[sizes], "s", color=LAW, fillstyle="none", label="magnitudes")
     outside = np.abs(ratio) > 1
     axes.plot(place[outside], ratio[outside], "x", color=FAULT, markersize=11, label="outside")
-    axes.set_xticks(range(len(distinct)), list(map(str, distinct)), fontsize=8)
-    axes.margins(y=0.15)
+    axes.set_xticks(range(len(distinct)), list(map(_lag_label, distinct.tolist())), fontsize=8)
+    axes.margins(y=0.25)
     axes.set(title="Covariance at each lag", xlabel="lag", ylabel="multiples of its limit")
+
+
+def _lag_label(lag: int) -> str:
+    return f"2^{lag.bit_length() - 1}" if lag > 512 and lag.bit_count() == 1 else str(lag)
 
 
 def _units(picture: dict[str, Any]) -> str:
