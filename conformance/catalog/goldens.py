@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from packaging.version import InvalidVersion, Version
 
 from conformance.catalog.dtypes import DTYPES
+from conformance.catalog.ops import OPS
 from conformance.catalog.target import Target
 from conformance.files import MIB, InputError, read_json, write_text
 
@@ -58,7 +59,7 @@ _SCHEMA = _record(
         "type": "array",
         "items": _record(
             dtype={"enum": list(DTYPES)},
-            params=_TEXT,
+            params={"enum": sorted({op.params[0].name for op in OPS.values()})},
             scenario={"enum": list(SCENARIOS)},
             releases={"type": "array", "items": _TEXT, "minItems": 1},
             seed=_COUNT,
@@ -89,6 +90,9 @@ def read(path: Path) -> dict[str, Any]:
     data = read_json(path, "golden file", _SCHEMA, LIMIT)
     seen = set()
     for golden in data["goldens"]:
+        golden |= {name: int(golden[name]) for name in ("seed", "op_seed")}  # 42.0 is 42 in JSON
+        for call in golden["calls"]:
+            call["size"] = int(call["size"])
         for release in golden["releases"]:
             key = (*(golden[name] for name in KEY), release)
             if key in seen or release not in data["provenance"]:
