@@ -89,6 +89,7 @@ assert np.isfinite(w.numpy()).all()""",
         (
             narrowed(1.0, "gaussian gaussian_inplace initializer_normal"),
             narrowed(0.188, TRUNCATED),
+            narrowed(0.206, TRUNCATED),  # before 3.0.0, which had no bounds of its own
             narrowed(0.25, "uniform_inplace"),
             narrowed(0.921, "cauchy"),
         ),
