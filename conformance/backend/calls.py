@@ -20,9 +20,11 @@ class Calls:
     draw: Function
     # values(size, seed=0) gives that many independent values, as a flat array.
     values: Function
+    # shaped(shape) gives them from an output of any rank.
+    shaped: Function
     # view(y) picks those values from an output that was read.
     view: Function
-    # operand(shape) makes the op's input, and apply(x, seed=0) calls the op on it.
+    # operand(shape) makes the op's input, and apply(x, seed=0, size=256) calls the op on it.
     operand: Function
     apply: Function
     rules: dict[Rule, Function]
@@ -49,8 +51,8 @@ def compile_calls(cell: Cell, form: Form, prefix: str = "") -> Calls:
         f"return {form.call}",
     ]
     operand = define("operand", "shape", f"return {form.operand}")
-    sized = ["shape = [256]"] if "shape" in form.call.replace("x.shape", "") else []
-    apply = define("apply", "x, seed=0", *sized, *call)
+    sized = ["shape = [size]"] if "shape" in form.call.replace("x.shape", "") else []
+    apply = define("apply", "x, seed=0, size=256", *sized, *call)
     draw = define(
         "draw", "shape, seed=0", *([f"x = {form.operand}"] if form.operand else []), *call
     )
@@ -58,5 +60,6 @@ def compile_calls(cell: Cell, form: Form, prefix: str = "") -> Calls:
     values = define(
         "values", "size, seed=0", f"return {prefix}view(read({prefix}draw([size], seed)))"
     )
+    shaped = define("shaped", "shape", f"return {prefix}view(read({prefix}draw(shape)))")
     rules = {r: define(f"broken_{i}", "y", f"return {r.broken}") for i, r in enumerate(form.rules)}
-    return Calls(draw, values, view, operand, apply, rules)
+    return Calls(draw, values, shaped, view, operand, apply, rules)

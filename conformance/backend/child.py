@@ -73,7 +73,7 @@ class Child:
         patience: float = START_UP,
         listen: Callable[[Any], None] = lambda news: None,
     ) -> Any:
-        """Run a module-level function there. Raises Died, or RuntimeError if the function raised."""
+        """Run a module-level function there. Raises Died, or RuntimeError if it raised."""
         printed, message = os.fstat(self._output.fileno()).st_size, Beat(None)
         try:
             self._connection.send((function, arguments))
@@ -149,7 +149,7 @@ def serve() -> None:
         while True:
             function, arguments = _parent.recv()
             try:
-                reply = (None, function(*arguments))
+                reply: tuple[str | None, Any] = (None, function(*arguments))
             except Exception:
                 reply = (traceback.format_exc(), None)
             _parent.send(reply)

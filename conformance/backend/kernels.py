@@ -1,7 +1,12 @@
 """Proof that the kernel under test runs on the device. Paddle falls back to the CPU silently."""
 
+import contextlib
+from dataclasses import dataclass
+
+from conformance.backend.calls import Calls
+from conformance.backend.child import beat
 from conformance.backend.probes import dispatch
-from conformance.backend.script import Ended, Script, Unsupported
+from conformance.backend.script import Ended, Finding, Script, Unsupported
 from conformance.backend.trial import Trial
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS
@@ -9,6 +14,13 @@ from conformance.stats.measures import itself
 from conformance.stats.reading import Reading
 
 _on_device: set[tuple[str, str, str]] = set()
+
+
+@dataclass(frozen=True)
+class Borrowing:
+    """News for the supervisor: a death is now that of this kernel, or again the case's own."""
+
+    kernel: tuple[str, str] | None
 
 
 def require_kernel(trial: Trial, kernel: str, dtype: str, owed: bool) -> None:
@@ -26,6 +38,8 @@ def require_kernel(trial: Trial, kernel: str, dtype: str, owed: bool) -> None:
         try:
             if kernel == op.name:
                 seen = script.run(dispatch.falls_back, kernel, calls.draw)
+                if owed and not seen.value:
+                    _require_helpers(script, calls)
             else:
                 seen = script.run(dispatch.falls_back_backward, kernel, calls.operand, calls.apply)
         finally:
@@ -41,6 +55,32 @@ def require_kernel(trial: Trial, kernel: str, dtype: str, owed: bool) -> None:
     script.judge(Reading("missing", fault, "missing kernels", 1, 0, 0, itself), seen)
     trial.findings += script.findings
     raise Ended
+
+
+def _require_helpers(script: Script, calls: Calls) -> None:
+    """An owed kernel whose plainest call lacks a helper would be unsupported in every case."""
+    try:
+        script.run(calls.values, 256)
+    except Unsupported as reason:
+        message = f"a kernel that this backend must have cannot run: it {reason}"
+        script.findings.append(Finding("raised", message, script.transcript.survival_program(3600)))
+        raise Ended from None
+
+
+def borrow(trial: Trial, kernel: str, dtype: str) -> None:
+    """End the case as unsupported if another op's kernel, which it is about to use, is broken.
+
+    That op's own cases are the ones to fail.
+    """
+    if (kernel, dtype) not in trial.job.broken:
+        op, script = OPS[kernel], Script(trial.transcript)
+        beat(Borrowing((kernel, dtype)))
+        with contextlib.suppress(Ended):
+            script.run(trial.calls_of(Cell(op, dtype, op.params[0])).values, 256)
+        beat(Borrowing(None))
+        if not script.findings:
+            return
+    raise Unsupported("broken", f"needs the {dtype} kernel {kernel!r}, which is broken", kernel)
 
 
 def require_forward(trial: Trial) -> None:

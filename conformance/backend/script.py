@@ -37,7 +37,7 @@ class Ended(Exception):
 
 
 class Unsupported(Exception):
-    """The case cannot be judged here. `cause` is a word that `verify` checks; `lacks` names what."""
+    """The case cannot be judged here. `verify` checks the word `cause`; `lacks` names what."""
 
     def __init__(self, cause: str, message: str, lacks: str = "") -> None:
         super().__init__(message)

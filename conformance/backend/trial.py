@@ -23,6 +23,7 @@ from conformance.catalog.tiers import TIERS
 # Enough values that two different streams never agree on all, even for a loaded coin.
 SMALL = 256
 _shared: dict[tuple[object, ...], Any] = {}
+_calls: dict[tuple[object, ...], Calls] = {}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Job:
     seed: int
     tier: str
     pin: Pin | None = None
+    # Kernels, each with a dtype, that are known to kill the process.
+    broken: frozenset[tuple[str, str]] = frozenset()
 
 
 class NoGolden(Exception):
@@ -65,7 +68,10 @@ class Trial(Script):
         form = releases.form_in(cell, self.target.paddle)
         if form is None:
             raise Unsupported("release", f"Paddle {self.target.paddle} has no such call")
-        return compile_calls(cell, form, prefix)
+        key = (cell.op.name, cell.dtype, repr(cell.params.values), form, prefix)
+        if key not in _calls:
+            _calls[key] = compile_calls(cell, form, prefix)
+        return _calls[key]
 
     @cached_property
     def seed(self) -> int:
@@ -103,4 +109,4 @@ class Trial(Script):
 
     def absorb(self, values: Any) -> None:
         """Count values towards the digest. They must be the same whenever the case is run."""
-        self.digest = zlib.crc32(np.ascontiguousarray(values), self.digest or 0)
+        self.digest = zlib.crc32(np.ascontiguousarray(values).data, self.digest or 0)

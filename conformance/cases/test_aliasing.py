@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from conformance.backend.kernels import require_kernel
+from conformance.backend.kernels import borrow, require_kernel
 from conformance.backend.probes import aliasing, dispatch
 from conformance.backend.script import Unsupported
 from conformance.backend.trial import Trial
+from conformance.cases.cells import item_bytes, own_random_kernel, wraps
 from conformance.catalog.dtypes import COMPLEX, INTEGER
 from conformance.catalog.op import FILLS, RANDOM, TRANSPOSES, Cell
 from conformance.catalog.ops import OPS
@@ -41,7 +42,7 @@ def has_twin(cell: Cell) -> bool:
 
 def require_in_place_helpers(trial: Trial) -> None:
     """Some fills are a chain of in-place ops. One that falls back to the CPU moves the tensor."""
-    if trial.cell.op.name != trial.cell.form.kernel:
+    if wraps(trial.cell):
         trial.run(dispatch.without_fallback, trial.calls.draw, [8])
 
 
@@ -101,6 +102,7 @@ def test_old_values_vanish(trial: Trial) -> None:
 def test_one_law(trial: Trial) -> None:
     cell = trial.cell
     twin = Cell(OPS[cell.op.twin or ""], cell.dtype, cell.params)
+    borrow(trial, twin.form.kernel, cell.dtype)
     require_kernel(trial, twin.form.kernel, cell.dtype, owed=False)
     trial.reseed()
     filled, fresh = trial.draw(2**17), trial.run(trial.calls_of(twin, "twin_").values, 2**17)
@@ -126,3 +128,13 @@ def test_nothing_else_changes(trial: Trial) -> None:
     if trial.cell.form.operand:
         changed = trial.run(aliasing.changed_in_operand, calls.operand, calls.apply)
         assert_none(changed, "the call changed its input")
+
+
+@requirement("ALIAS-FRESH", lambda cell: own_random_kernel(cell) and not cell.has(FILLS))
+def test_neighbours_in_memory(trial: Trial) -> None:
+    """A kernel that writes whole tiles runs past the end of its result."""
+    for size in (1, 1089):
+        changed = trial.run(
+            aliasing.changed_in_neighbours, trial.calls.draw, size, item_bytes(trial.cell)
+        )
+        assert_none(changed, f"a draw of {size} changed other tensors")

@@ -7,14 +7,15 @@ from conformance.backend.kernels import require_backward
 from conformance.backend.probes import dispatch, drawing
 from conformance.backend.script import Unsupported
 from conformance.backend.trial import Trial
+from conformance.cases.cells import item_bytes
 from conformance.catalog.dtypes import FLOATING
-from conformance.catalog.op import ANY_SHAPE, PERMUTES, RANDOM, TRANSPOSES, Cell
+from conformance.catalog.op import ANY_SHAPE, PERMUTES, RANDOM, TRANSPOSES
 from conformance.catalog.ops import KERNELS, LEFT_OUT, NOT_RANDOM, RANDOM_NAME
 from conformance.checks.exact import assert_is, assert_none
 from conformance.checks.hazards import draw_promptly
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement, reserved_for, sampled
-from conformance.stats import formats, measures, order
+from conformance.stats import measures, order
 from conformance.stats.bounds import ALPHA
 
 SHAPES = {
@@ -32,10 +33,6 @@ def assert_shape(trial: Trial, shape: list[int], expected: list[int]) -> None:
     dtype = trial.cell.form.returns or trial.cell.dtype
     place = None if 0 in shape else f"Place({trial.device.name})"
     assert_is(seen, [expected, dtype, place], "the output is misshapen")
-
-
-def item_bytes(cell: Cell) -> int:
-    return formats.encode([], cell.form.returns or cell.dtype).itemsize * cell.form.width
 
 
 @requirement("CONTRACT-SHAPE", headline(ANY_SHAPE), SHAPES)
@@ -59,9 +56,12 @@ def test_swapped(trial: Trial, length: int) -> None:
 def test_every_element(trial: Trial) -> None:
     """An element that a kernel skips keeps what the allocator left there, call after call."""
     sizes = [1, 2, 3, 5, 33, 1023, 1025, 4099, 65_537, *trial.device.boundaries]
+    shapes = [[size] for size in sizes]
+    if trial.cell.has(ANY_SHAPE):
+        shapes += [[], [33, 7], [2, 3, 2, 5]]
     trial.reseed()
-    stuck = trial.run(drawing.never_changing, trial.calls.values, sizes, item_bytes(trial.cell))
-    assert_is(stuck, [], "an element is never drawn: [size, index]")
+    stuck = trial.run(drawing.never_changing, trial.calls.shaped, shapes, item_bytes(trial.cell))
+    assert_is(stuck, [], "an element is never drawn: [shape, index]")
 
 
 @requirement(

@@ -6,15 +6,11 @@ Every case proves this before it starts (conformance.backend.kernels). These sta
 from conformance.backend.kernels import require_backward
 from conformance.backend.probes import dispatch
 from conformance.backend.trial import Trial
+from conformance.cases.cells import own_kernel
 from conformance.catalog.dtypes import FLOATING
-from conformance.catalog.op import Cell
 from conformance.checks.exact import assert_none
 from conformance.checks.golden import assert_cuda_stream
 from conformance.runner.matrix import requirement
-
-
-def own_kernel(cell: Cell) -> bool:
-    return cell.headline and cell.op.name == cell.form.kernel
 
 
 @requirement("DISPATCH-DEVICE", own_kernel)

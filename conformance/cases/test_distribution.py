@@ -3,15 +3,22 @@
 import math
 from dataclasses import replace
 
-from conformance.backend.probes import drawing
+from conformance.backend.probes import drawing, seeding
+from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
+from conformance.cases.cells import mandatory, own_random_kernel
+from conformance.catalog import releases
 from conformance.catalog.dtypes import HALF
-from conformance.catalog.op import PERMUTES, Cell
+from conformance.catalog.op import ANY_SHAPE, PERMUTES, Cell
+from conformance.catalog.tiers import TIERS
+from conformance.checks.exact import assert_differ, assert_none, assert_same_bits
 from conformance.checks.hazards import draw_promptly
 from conformance.checks.statistical import assert_readings, assert_sample
 from conformance.runner.matrix import headline, requirement, reserved_for, sampled
-from conformance.stats import fit, permutations
-from conformance.stats.bounds import ALPHA
+from conformance.stats import fit, order, permutations
+from conformance.stats.bounds import ALPHA, binomial_range
+from conformance.stats.expectation import likeliest
+from conformance.stats.measures import itself
 from conformance.stats.reading import Reading
 from conformance.stats.summary import Summary
 
@@ -29,6 +36,16 @@ def rounded_to_half(cell: Cell) -> bool:
     return cell.value_dtype in HALF and not cell.law.whole
 
 
+def very_large_calls(trial: Trial) -> int:
+    """One at the quick tier, and sixteen at the others."""
+    return min(TIERS[trial.job.tier].draws // 2**20, 16)
+
+
+def very_large(trial: Trial) -> Traced:
+    calls = very_large_calls(trial)
+    return trial.run_once(drawing.very_large, trial.calls.values, trial.seed, calls)
+
+
 def rounded_up(summary: Summary, alpha: float) -> list[Reading]:
     mean = fit.moments(summary, alpha, nearest=True)[0]
     return [replace(mean, low=-math.inf)]
@@ -38,6 +55,43 @@ def rounded_up(summary: Summary, alpha: float) -> list[Reading]:
 def test_law(trial: Trial) -> None:
     """The CDF is the law's at every rounding boundary, and each range has its share."""
     assert_sample(trial, fit.law)
+
+
+@requirement("DIST-LAW", sampled(own_random_kernel))
+def test_every_path(trial: Trial) -> None:
+    """Kernels have other code for short calls, remainders, higher ranks and op seeds."""
+    cell, calls = trial.cell, trial.calls
+    size = 2**17 if cell.op.core else 2**14
+    trial.reseed()
+    usual = trial.draw(size)
+    paths = {"short calls": trial.run(drawing.consecutive, calls.values, [255] * (size // 1024))}
+    if cell.has(ANY_SHAPE):
+        paths["rank 3"] = trial.run(calls.shaped, [size // 1024, 31, 33])
+    if cell.form.seeded:
+        paths["an op seed"] = trial.draw(size, trial.seed)
+    if cell.op.core:
+        lengths = [1, 3, 15, 255]
+        ends = trial.run(drawing.endings, calls.values, 2047, 256, lengths)
+        paths |= {f"the last {length} of a call": ends[i] for i, length in enumerate(lengths)}
+    for name, drawn in paths.items():
+        readings = order.alike(drawn.value, usual.value, ALPHA / len(paths))
+        assert_readings(trial, readings, f"between {name} and a long call", drawn, usual)
+
+
+@requirement("DIST-LAW", sampled(lambda cell: cell.headline and cell.op.core))
+def test_each_parameter_counts(trial: Trial) -> None:
+    """A kernel that is compiled or cached on first use must not keep the old parameters."""
+    cell = trial.cell
+    usual = trial.run(seeding.seeded, trial.seed, trial.calls.values, 4097)
+    for name, value in cell.params.values.items():
+        params = replace(cell.params, values={**cell.params.values, name: value + 1})
+        changed = replace(cell, params=params)
+        if releases.form_in(changed, trial.target.paddle):
+            values = trial.calls_of(changed, f"other_{name}_").values
+            other = trial.run(seeding.seeded, trial.seed, values, 4097)
+            assert_differ(usual, other, f"{name}={value + 1} gives the values of {name}={value}")
+    again = trial.run(seeding.seeded, trial.seed, trial.calls.values, 4097)
+    assert_same_bits(usual, again, "one seed gives other values after calls with other parameters")
 
 
 @requirement("DIST-MOMENTS", sampled(varies), uses_sample=True)
@@ -61,6 +115,12 @@ def test_finite(trial: Trial) -> None:
     assert_sample(trial, fit.finite)
 
 
+@requirement("DIST-FINITE", mandatory)
+def test_rare_events(trial: Trial) -> None:
+    """A 24-bit uniform is 0 once in 2^24 draws, and its logarithm is then infinite."""
+    assert_none(very_large(trial)[0], "some values are NaN or infinite", "non-finite")
+
+
 @requirement("DIST-PRECISION", sampled(fine_grained), uses_sample=True)
 def test_precision(trial: Trial) -> None:
     """Computing in a narrower type shows as repeated values and unused low bits."""
@@ -70,6 +130,16 @@ def test_precision(trial: Trial) -> None:
 @requirement("DIST-TIES", sampled(lambda cell: cell.thorough), uses_sample=True)
 def test_stuck_values(trial: Trial) -> None:
     assert_sample(trial, fit.stuck)
+
+
+@requirement("DIST-TIES", mandatory)
+def test_rare_zeros(trial: Trial) -> None:
+    """A lost write, or a guard against a bad value, leaves a zero now and then."""
+    zeros, n = very_large(trial)[1], very_large_calls(trial) * drawing.VERY_LARGE
+    most = binomial_range(n, 0, likeliest(trial.cell.law, trial.cell.dtype), ALPHA)[1]
+    what = f"zeros among {n:,} values"
+    trial.judge(Reading("stuck", "0 keeps coming back", what, zeros.value, 0, most, itself), zeros)
+    trial.extra["alpha"] = ALPHA
 
 
 @requirement("DIST-ROUNDING", sampled(rounded_to_half), uses_sample=True)

@@ -61,7 +61,7 @@ def test_fill_of_a_view(trial: Trial) -> None:
     {"leaf": autograd.gradient_of_leaf, "saved-tensor": autograd.gradient_of_saved},
 )
 def test_overwriting(trial: Trial, probe: Function) -> None:
-    """The gradient of x * x needs the old x: it is 2x, or the op or the backward pass is refused."""
+    """The gradient of x * x needs the old x: it is 2x, or the op or its backward pass raises."""
     gradient = trial.run(probe, trial.calls.apply, trial.cell.dtype, may_refuse=True)
     assert_values(gradient, [[2, 4], [6, 8]], "the gradient was computed from overwritten values")
 

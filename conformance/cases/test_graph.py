@@ -2,7 +2,7 @@
 
 from conformance.backend.calls import Function
 from conformance.backend.elsewhere import elsewhere
-from conformance.backend.kernels import require_backward
+from conformance.backend.kernels import borrow, require_backward
 from conformance.backend.probes import autograd, graphs, seeding
 from conformance.backend.script import Traced
 from conformance.backend.trial import SMALL, Trial
@@ -15,18 +15,20 @@ compiles = headline(GRAPH)
 MODES = {"to-static": graphs.to_static, "executor": graphs.executor}
 
 
+def call(trial: Trial) -> tuple[Function, Function, bool, int]:
+    """What a probe needs to put the op in a graph. A fill needs a new input for each call."""
+    return trial.calls.operand, trial.calls.apply, trial.cell.has(FILLS), trial.seed
+
+
 def runs(trial: Trial, builder: Function) -> Traced:
     """One compilation serves three requirements."""
-    return trial.run_once(graphs.runs, builder, trial.calls.draw, trial.seed, SMALL)
+    return trial.run_once(graphs.runs, builder, *call(trial))
 
 
 @requirement("GRAPH-CALLS", compiles, MODES)
 def test_two_calls(trial: Trial, builder: Function) -> None:
     """A compiler that takes random ops for pure ones merges the two."""
-    calls, in_place = trial.calls, trial.cell.has(FILLS)
-    pair = trial.run(
-        graphs.twice_in_one_graph, builder, calls.operand, calls.apply, in_place, trial.seed
-    )
+    pair = trial.run(graphs.twice_in_one_graph, builder, *call(trial))
     assert_differ(pair[0], pair[1], "two identical calls give the same values")
 
 
@@ -56,8 +58,11 @@ def test_equals_eager(trial: Trial) -> None:
 @requirement("GRAPH-ORDER", lambda cell: compiles(cell) and cell.dtype in (F32, I64))
 def test_one_result(trial: Trial) -> None:
     """An executor that runs random ops side by side lets them race for the generator."""
-    size = 2**16 // trial.cell.form.width
-    varies = trial.run(graphs.varies_beside_rand, trial.calls.draw, trial.seed, size, 400)
+    borrow(trial, "uniform", F32)
+    operand, apply, inside, seed = call(trial)
+    # An input that is made in the graph provokes more races, but a plug-in may lack its kernel.
+    inside, size = inside or not trial.device.family, 2**16 // trial.cell.form.width
+    varies = trial.run(graphs.varies_beside_rand, operand, apply, inside, seed, size, 400)
     assert_none(varies, "beside paddle.rand, one seed gives several results", "race")
 
 
@@ -65,6 +70,7 @@ def test_one_result(trial: Trial) -> None:
 def test_recompute(trial: Trial) -> None:
     require_backward(trial)
     trial.reseed()
+    trial.draw()  # so that the state to restore is not a fresh seed's
     seen = trial.run(autograd.factors, trial.calls.operand, trial.calls.apply, 1001, True)
     tolerance = 2.0**-5 if trial.cell.dtype in HALF else 2.0**-20
     assert_values(

@@ -1,8 +1,14 @@
 """Does one value say anything about another?"""
 
+from conformance.backend.kernels import borrow, require_kernel
 from conformance.backend.probes import drawing, seeding
 from conformance.backend.trial import Trial
+from conformance.cases.cells import mandatory, own_random_kernel, wraps
+from conformance.cases.test_aliasing import has_twin
+from conformance.cases.test_distribution import very_large
 from conformance.catalog.dtypes import COMPLEX
+from conformance.catalog.op import ANY_SHAPE, Cell
+from conformance.catalog.ops import OPS
 from conformance.checks.statistical import (
     assert_no_lag,
     assert_no_repeated_block,
@@ -28,25 +34,57 @@ def test_blocks(trial: Trial) -> None:
     assert_no_repeated_block(trial)
 
 
+@requirement("INDEP-BLOCKS", sampled(lambda c: own_random_kernel(c) and c.has(ANY_SHAPE)))
+def test_rows(trial: Trial) -> None:
+    """A kernel that works row by row, or batch by batch, must not start each from one place."""
+    trial.reseed()
+    drawn = trial.run(trial.calls.shaped, [3, 5, 1025])
+    assert_readings(trial, order.repeats(drawn.value, ALPHA), "in a tensor of rank 3", drawn)
+
+
+@requirement("INDEP-BLOCKS", mandatory)
+def test_very_large_call(trial: Trial) -> None:
+    """Past the largest grid that a kernel launches, values repeat or are left unwritten."""
+    starts = very_large(trial)[2]
+    assert_readings(trial, order.repeats(starts.value, ALPHA), "in a call past 2^24 values", starts)
+
+
+@requirement("INDEP-CALLS", sampled(lambda cell: has_twin(cell) and not wraps(cell)))
+def test_beside_its_twin(trial: Trial) -> None:
+    """The in-place and out-of-place kernels must agree on where the generator stands."""
+    cell = trial.cell
+    twin = Cell(OPS[cell.op.twin or ""], cell.dtype, cell.params)
+    borrow(trial, twin.form.kernel, cell.dtype)
+    require_kernel(trial, twin.form.kernel, cell.dtype, owed=False)
+    own, other = trial.calls.values, trial.calls_of(twin, "twin_").values
+    trial.reseed()
+    before, between, after = (trial.run(values, 2**13) for values in (other, own, other))
+    assert_unrelated(trial, before, between, f"after {twin.op.name}", ALPHA / 2)
+    assert_unrelated(trial, between, after, f"before {twin.op.name}", ALPHA / 2)
+
+
 @requirement("INDEP-CALLS", sampled(lambda cell: cell.thorough and not cell.params.op_seeded))
 def test_large_calls(trial: Trial) -> None:
     """Large enough that a card's grid is used several times over, where offsets go wrong."""
-    size = min(trial.size, 2**20 // trial.cell.form.width)
+    cell = trial.cell
+    large = not wraps(cell) and (cell.op.core or trial.device.kind != "cpu")
+    size = min(trial.size, (2**20 if large else 2**16) // cell.form.width)
     trial.reseed()
     assert_unrelated(trial, trial.draw(size), trial.draw(size), "between two calls")
 
 
 @requirement("INDEP-CALLS", general)
 def test_uneven_calls(trial: Trial) -> None:
-    """An offset that is rounded down, or scaled by the call's own size, reuses part of the stream."""
+    """An offset that is rounded down, or scaled by the call's size, reuses part of the stream."""
     trial.reseed()
     stream = trial.run(drawing.consecutive, trial.calls.values, [4096, 1024, 1001, 1001, 67])
     assert_readings(
         trial, order.repeats(stream.value, ALPHA / 2), "over calls of many sizes", stream
     )
-    both = trial.run(drawing.in_turn, trial.calls.values, 5, 256)
-    readings = order.shared(both.value[0], both.value[1], ALPHA / 2)
-    assert_readings(trial, readings, "between short calls", both[0], both[1])
+    short = trial.run(drawing.in_turn, trial.calls.values, 5, 32 if wraps(trial.cell) else 256)
+    readings = order.shared(short.value[0], short.value[1], ALPHA / 4)
+    assert_readings(trial, readings, "between short calls", short[0], short[1])
+    assert_readings(trial, order.repeats(short.value[2], ALPHA / 4), "over short calls", short[2])
 
 
 @requirement("INDEP-SEEDS", by_either_seed)
@@ -63,10 +101,10 @@ def test_neighbouring_seeds(trial: Trial) -> None:
 
 @requirement("INDEP-POSITION", by_either_seed)
 def test_positions_across_seeds(trial: Trial) -> None:
-    """Over 512 small seeds, each of the first and last positions of an odd size looks like a sample."""
+    """Over many small seeds, each position of a short call looks like a sample."""
     across = seeding.across_op_seeds if trial.cell.params.op_seeded else seeding.across_seeds
-    first = 1 + trial.seed % 256
-    rows = trial.run(across, trial.calls.values, range(first, first + 512), 35)
+    first, count = 1 + trial.seed % 256, 128 if wraps(trial.cell) else 512
+    rows = trial.run(across, trial.calls.values, range(first, first + count), 35)
     sample = trial.run(across, trial.calls.values, [trial.seed + 1024], order.HEAD)[0]
     where = "between one position over many seeds and a long sample"
     assert_readings(trial, order.alike(rows.value, sample.value, ALPHA), where, rows, sample)

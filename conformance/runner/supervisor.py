@@ -1,6 +1,7 @@
 """Runs cases in a kernel process, and turns its death into a result."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,11 +9,13 @@ from typing import Any
 from conformance.backend import elsewhere
 from conformance.backend.child import Child, Died
 from conformance.backend.discovery import open_device
+from conformance.backend.kernels import Borrowing
 from conformance.backend.program import Transcript
 from conformance.backend.sample import Progress
 from conformance.backend.script import Finding
 from conformance.backend.trial import Job
 from conformance.catalog.case import Case
+from conformance.catalog.dtypes import DTYPES
 from conformance.report.model import Result, blank_result
 from conformance.runner import matrix
 from conformance.runner.execute import Evidence, execute, plain_call, prepare
@@ -44,6 +47,8 @@ class Supervisor:
         # Devices, kernels and samples that are known to kill the process, and how.
         self._fatal: dict[tuple[object, ...], Finding] = {}
         self._hung: set[tuple[str, str]] = set()
+        # For each device, the kernels and dtypes that no case of another op may use.
+        self._broken: dict[str, set[tuple[str, str]]] = defaultdict(set)
 
     def run(self, case: Case) -> Result:
         spec, started = matrix.spec_of(case), time.perf_counter()
@@ -88,6 +93,7 @@ class Supervisor:
             if isinstance(plain, Finding):
                 plain.figures["always"] = 1
                 outcome = self._fatal[always] = plain
+                self._broken[case.device].add((cell.form.kernel, cell.kernel_dtype))
         if sample:
             self._fatal[sample] = outcome
         return Evidence([outcome])
@@ -102,11 +108,14 @@ class Supervisor:
         device = job.target.device
         transcript = Transcript(job.case.id, device)
         patience = self.plan.patience * (SECOND_CHANCE if kernel in self._hung else 1)
+        job, borrowed = replace(job, broken=frozenset(self._broken[device.name])), None
 
-        def listen(news: Transcript | Progress) -> None:
-            nonlocal transcript
+        def listen(news: Transcript | Progress | Borrowing) -> None:
+            nonlocal transcript, borrowed
             if isinstance(news, Progress):
                 self.on_progress(job.case, news)
+            elif isinstance(news, Borrowing):
+                borrowed = news.kernel
             else:
                 transcript = news
 
@@ -124,6 +133,10 @@ class Supervisor:
             )
             opened = self._device is not None
             self.close()
+        if borrowed:
+            dtypes = DTYPES if died.hung else [borrowed[1]]  # a time-out is too dear to repeat
+            self._broken[device.name] |= {(borrowed[0], dtype) for dtype in dtypes}
+            return self._attempt(job, kernel)
         quick = "processor time" in str(died)
         if died.hung and not quick:
             self._hung.add(kernel)

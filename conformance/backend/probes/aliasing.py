@@ -27,7 +27,7 @@ def has_views(dtype: str) -> bool:
 def stale_in_views(apply: Function, dtype: str) -> int:
     """Elements in which views that were taken before a fill differ from their base after it."""
     x = tensor(np.full([4, 6], 7), dtype)
-    takes = [
+    takes: list[Function] = [
         lambda t: t.reshape([24]),
         lambda t: t[1:3],
         lambda t: t[:, ::2],
@@ -77,6 +77,16 @@ def changed_by_second_call(draw: Function) -> int:
     before = read(first).copy()
     read(draw([256]))
     return differences(read(first), before)
+
+
+def changed_in_neighbours(draw: Function, size: int, item_bytes: int) -> int:
+    """Draws into the gaps between other tensors, and counts the bytes that change in those."""
+    pattern = np.full(size * item_bytes, 0x7B, "uint8")
+    paddle.to_tensor(np.tile(pattern, 256))  # once freed, it is cut up into adjacent blocks
+    neighbours = [paddle.to_tensor(pattern) for _ in range(32)][1::2]
+    for x in [draw([size]) for _ in range(16)]:
+        read(x)
+    return sum(differences(read(x), pattern) for x in neighbours)
 
 
 def changed_in_operand(operand: Function, apply: Function) -> int:

@@ -36,14 +36,23 @@ def gradient_beside(apply: Function, dtype: str, summed: bool) -> list[Array]:
 
     The branches share one upstream tensor, or, if `summed`, one input and one sum.
     """
+
+    class Join(paddle.autograd.PyLayer):  # type: ignore[misc]
+        """Hands both branches the very same tensor, where `backward` would hand them copies."""
+
+        @staticmethod
+        def forward(context: Any, filled: Tensor, plain: Tensor) -> Tensor:
+            return paddle.to_tensor(plain.numpy())
+
+        @staticmethod
+        def backward(context: Any, flowing: Tensor) -> tuple[Tensor, Tensor]:
+            return upstream, upstream
+
     x = leaf(np.ones([3, 5]), dtype)
     other = x if summed else leaf(np.ones([3, 5]), dtype)
     upstream = tensor(numbered([3, 5], dtype), dtype)
     plain, filled = other.clone(), apply(x.clone())
-    if summed:
-        (filled + plain).backward(upstream)
-    else:
-        paddle.autograd.backward([filled, plain], [upstream, upstream])
+    (filled + plain if summed else Join.apply(filled, plain)).backward(upstream)
     return [read(other.grad), read(upstream)]
 
 

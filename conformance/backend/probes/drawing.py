@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from conformance.backend.calls import Function
 from conformance.backend.lazy import Tensor, paddle
 from conformance.backend.tensors import describe, dirty_memory, flat, read
 from conformance.stats.formats import Array
+
+VERY_LARGE = 2**24 + 4096
 
 
 def outputs(draw: Function, seed: int, size: int, calls: int, op_seed: int) -> Iterator[Tensor]:
@@ -55,25 +58,44 @@ def repeated(values: Function, size: int, times: int) -> Array:
 
 
 def in_turn(values: Function, size: int, times: int) -> list[Array]:
-    """The values of the first, third, fifth, ... call, and those of the others."""
+    """The values of the first, third, fifth, ... call, those of the others, and all in order."""
     rows = repeated(values, size, 2 * times)
-    return [rows[0::2].reshape(-1), rows[1::2].reshape(-1)]
+    return [rows[0::2].reshape(-1), rows[1::2].reshape(-1), rows.reshape(-1)]
 
 
-def never_changing(values: Function, sizes: list[int], item_bytes: int) -> list[int]:
-    """The first size at which some element is the same in 128 calls, and that element."""
-    for size in sizes:
+def endings(values: Function, size: int, times: int, lengths: list[int]) -> list[Array]:
+    """For each length, the last so many values of every call."""
+    rows = repeated(values, size, times)
+    return [rows[:, -length:].reshape(-1) for length in lengths]
+
+
+def very_large(values: Function, seed: int, calls: int) -> list[Any]:
+    """Of calls past 2^24 values: the non-finite ones, the zeros, and the start of each 2^20."""
+    paddle.seed(seed)
+    non_finite = zeros = 0
+    for _ in range(calls):
+        y = values(VERY_LARGE)
+        non_finite += len(y) - int(np.count_nonzero(np.isfinite(y)))
+        zeros += int(np.count_nonzero(y == 0))
+    starts = [y[at : at + 4096] for at in range(0, len(y), 2**20)]
+    return [non_finite, zeros, np.concatenate(starts)]
+
+
+def never_changing(shaped: Function, shapes: list[list[int]], item_bytes: int) -> list[Any]:
+    """The first shape in which some element is the same in 128 calls, and that element."""
+    for shape in shapes:
+        size = int(np.prod(shape))
         dirty_memory(size * item_bytes)
-        first = values(size)
+        first = shaped(shape)
         same = np.ones(len(first), bool)
         for _ in range(127):
             dirty_memory(size * item_bytes)
-            again = values(size)
+            again = shaped(shape)
             same &= (again == first) | (np.isnan(again) & np.isnan(first))
             if not same.any():
                 break
         else:
-            return [size, int(np.argmax(same))]
+            return [shape, int(np.argmax(same))]
     return []
 
 

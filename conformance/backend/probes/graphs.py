@@ -1,21 +1,24 @@
-"""Compiled graphs. A builder takes a function from an input to tensors, and gives its runner."""
+"""Compiled graphs. A builder takes a function from an input to tensors, and gives its runner.
+
+The input is made outside the graph. Inside, the op that makes it may fall back to the CPU, and
+would take the kernel under test along.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from conformance.backend.calls import Function
-from conformance.backend.lazy import paddle
-from conformance.backend.tensors import read
+from conformance.backend.lazy import Tensor, paddle
+from conformance.backend.tensors import describe, read
 from conformance.stats.formats import Array
 
 Runner = Callable[..., list[Array]]
 
 
-def to_static(build: Function, make_input: Function = list) -> Runner:
+def to_static(build: Function, x: Tensor) -> Runner:
     # There is no control flow to convert, so the function is traced as it is.
     compiled = paddle.jit.to_static(paddle.jit.not_to_static(build), full_graph=True)
-    x = make_input()
 
     def run(seed: int | None = None) -> list[Array]:
         if seed is not None:
@@ -26,10 +29,11 @@ def to_static(build: Function, make_input: Function = list) -> Runner:
     return run
 
 
-def executor(build: Function, make_input: Function = list, seed_statically: bool = False) -> Runner:
-    device, place = paddle.get_device(), paddle.empty([1]).place
+def executor(build: Function, x: Tensor, seed_statically: bool = False) -> Runner:
+    device = paddle.get_device()
+    layout, feed = (None, {}) if x is None else (describe(x)[:2], {"x": x.numpy()})
 
-    def statically(step: Function) -> list[Array]:
+    def statically(step: Function) -> list[Tensor]:
         paddle.enable_static()
         try:
             return step()
@@ -40,7 +44,8 @@ def executor(build: Function, make_input: Function = list, seed_statically: bool
     def record() -> list[object]:
         program = paddle.static.Program()
         with paddle.static.program_guard(program, paddle.static.Program()):
-            return [program, build(make_input()), paddle.static.Executor(place)]
+            given = layout and paddle.static.data("x", *layout)
+            return [program, build(given), paddle.static.Executor(device)]
 
     program, outputs, engine = statically(record)
 
@@ -49,41 +54,49 @@ def executor(build: Function, make_input: Function = list, seed_statically: bool
             statically(lambda: paddle.seed(seed))
         elif seed is not None:
             paddle.seed(seed)
-        return [read(y) for y in statically(lambda: engine.run(program, fetch_list=outputs))]
+        return [read(y) for y in statically(lambda: engine.run(program, feed, outputs))]
 
     run()
     return run
 
 
-def executor_seeded_in_static_mode(build: Function) -> Runner:
-    return executor(build, list, True)
+def executor_seeded_in_static_mode(build: Function, x: Tensor) -> Runner:
+    return executor(build, x, True)
+
+
+def graph_of(
+    builder: Function, build: Function, operand: Function, apply: Function, inside: bool, size: int
+) -> Runner:
+    """`build` gets a function that calls the op: on one input, or on one made `inside` for it."""
+    x = None if inside else operand([size])
+    return builder(lambda x: build(lambda: apply(operand([size]) if inside else x, 0, size)), x)
 
 
 def twice_in_one_graph(
-    builder: Function, operand: Function, apply: Function, in_place: bool, seed: int
+    builder: Function, operand: Function, apply: Function, inside: bool, seed: int
 ) -> list[Array]:
-    """Both calls get the same input, unless they overwrite it."""
-
-    def build(x: object) -> list[object]:
-        return [paddle.concat([apply(operand([256]) if in_place else x) for _ in range(2)])]
-
-    return np.split(builder(build, lambda: operand([256]))(seed)[0], 2)
+    run = graph_of(builder, lambda op: [paddle.concat([op(), op()])], operand, apply, inside, 256)
+    return np.split(run(seed)[0], 2)
 
 
-def runs(builder: Function, draw: Function, seed: int, size: int) -> list[Array]:
+def runs(
+    builder: Function, operand: Function, apply: Function, inside: bool, seed: int
+) -> list[Array]:
     """A run after a seed, the run after it, a run after that seed again, and the eager draw."""
-    run = builder(lambda _: [draw([size])])
+    run = graph_of(builder, lambda op: [op()], operand, apply, inside, 256)
     results = [*run(seed), *run(), *run(seed)]
     paddle.seed(seed)
-    return [*results, read(draw([size]))]
+    return [*results, read(apply(operand([256])))]
 
 
-def varies_beside_rand(draw: Function, seed: int, size: int, times: int) -> int:
+def varies_beside_rand(
+    operand: Function, apply: Function, inside: bool, seed: int, size: int, times: int
+) -> int:
     """1 if a program of this op and paddle.rand, reseeded for each run, ever changes its result."""
-    run = executor(lambda _: [draw([size]), paddle.rand([size])])
+    run = graph_of(executor, lambda op: [op(), paddle.rand([size])], operand, apply, inside, size)
     paddle.seed(seed)
-    in_order = read(draw([size])).tobytes() + read(paddle.rand([size])).tobytes()
-    results = set()
+    first = read(apply(operand([size]), 0, size))
+    in_order, results = first.tobytes() + read(paddle.rand([size])).tobytes(), set()
     for done in range(times):
         results.add(b"".join(y.tobytes() for y in run(seed)))
         if len(results) > 1 or (results == {in_order} and done > 24):
