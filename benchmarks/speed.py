@@ -27,9 +27,11 @@ YARDSTICK = ("gaussian", "float32")
 REPEATS = 3
 
 
-def afresh(function: Callable[..., Any], *arguments: Any) -> Any:
+def afresh(busy: bool, function: Callable[..., Any], *arguments: Any) -> Any:
     """In a process of its own, so that its peak memory is its own."""
     with contextlib.closing(Child()) as child:
+        if busy:
+            child.call(timing.use_processor_time)
         return child.call(function, *arguments, patience=TIERS["deep"].patience)
 
 
@@ -55,11 +57,11 @@ def job_of(plan: Plan, case: Case, draws: int) -> Job:
     return Job(case, spec.function, (), plan.targets[case.device], plan.seed, plan.tier, pin)
 
 
-def costs(plan: Plan, sizes: list[int]) -> Iterator[list[str]]:
+def costs(plan: Plan, sizes: list[int], busy: bool) -> Iterator[list[str]]:
     for cases in samples(plan):
         case = cases[0]
         for n in sizes:
-            cost = afresh(timing.battery, job_of(plan, case, n), cases)
+            cost = afresh(busy, timing.battery, job_of(plan, case, n), cases)
             yield [
                 f"{case.op} {case.dtype} on {case.device}",
                 power_of_two(n),
@@ -70,10 +72,10 @@ def costs(plan: Plan, sizes: list[int]) -> Iterator[list[str]]:
             ]
 
 
-def against_scipy(plan: Plan, cases: list[Case]) -> list[str]:
+def against_scipy(plan: Plan, cases: list[Case], busy: bool) -> list[str]:
     job = job_of(plan, cases[0], COMPARED)
-    ours = min(afresh(timing.battery, job, cases).judging for _ in range(REPEATS))
-    theirs = min(afresh(timing.scipy_pair, job) for _ in range(REPEATS))
+    ours = min(afresh(busy, timing.battery, job, cases).judging for _ in range(REPEATS))
+    theirs = min(afresh(busy, timing.scipy_pair, job) for _ in range(REPEATS))
     return [cases[0].device, f"{ours:.3f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×"]
 
 
@@ -102,13 +104,13 @@ def measure(options: argparse.Namespace) -> None:
     show(
         "One sample, through every case that shares it",
         ["Sample", "Draws", "Drawing and copying", "Judging", "Total ÷ drawing", "Peak memory"],
-        costs(plan, [2**power for power in options.powers]),
+        costs(plan, [2**power for power in options.powers], options.busy),
     )
     if compared := [cases for cases in samples(plan) if cases[0][2:4] == YARDSTICK]:
         show(
             f"Judging {power_of_two(COMPARED)} float32 normals, best of {REPEATS}",
             ["Device", "The suite", "`kstest` and `describe`", "Faster by"],
-            (against_scipy(plan, cases) for cases in compared),
+            (against_scipy(plan, cases, options.busy) for cases in compared),
         )
 
 
@@ -123,6 +125,9 @@ def main() -> None:
         default=[20, 24, 28],
         metavar="P",
         help="draw 2^P values (default: 20 24 28)",
+    )
+    parser.add_argument(
+        "--busy", action="store_true", help="count processor time, for a CPU that is shared"
     )
     parser.add_argument("--report", type=Path, help="only add up the times in this report.json")
     options = parser.parse_args()

@@ -98,8 +98,8 @@ def likeliest(law: Law, dtype: str) -> float:
 def _edges(law: Law, dtype: str) -> Array:
     grid = law.grid()
     if dtype not in formats.FLOATS:
-        lowest = np.iinfo(working_type(dtype)).min
-        return np.unique(np.append(grid.astype(np.int64), max(int(law.low) - 1, lowest)))
+        guard = max(int(law.low) - (law.low < law.high), np.iinfo(working_type(dtype)).min)
+        return np.unique(np.append(grid.astype(np.int64), guard))
     grid = np.clip(grid[~np.isnan(grid)], -formats.largest(dtype), formats.largest(dtype))
     edges = formats.round_to(grid, dtype, np.floor)
     if dtype in HALF_TYPES and not law.whole:  # few enough to count each value on its own
@@ -112,11 +112,18 @@ def _edges(law: Law, dtype: str) -> Array:
 
 
 def _guards(law: Law, dtype: str) -> Array:
-    """Edges clear of each finite bound, so that a value far outside is counted as such."""
+    """Edges clear of each finite bound, so that a value far outside is counted as such.
+
+    A constant needs none: every other value is counted as impossible.
+    """
     bounds, outward = np.array(support(law, dtype)), np.array([-1, 1])
     bounds, outward = bounds[np.isfinite(bounds)], outward[np.isfinite(bounds)]
     gap = 4 * formats.ulp(bounds, dtype) + 2 * arithmetic_error(law, dtype, bounds)
-    guards = bounds[:1] - 1 if law.whole else bounds + outward * (gap + law.standard[1] / 16)
+    guards = (
+        bounds[:1] - (law.low < law.high)
+        if law.whole
+        else bounds + outward * (gap + law.standard[1] / 16)
+    )
     top = formats.largest(dtype)
     return formats.round_to(guards.clip(-top, top), dtype, np.floor)
 

@@ -98,9 +98,10 @@ def scores(x: Array, centre: float, spread: float, sizes: bool = False) -> Array
     if sizes:
         np.abs(z, out=z)
         z *= 2
-    if np.isnan(z.sum()):
-        z = np.nan_to_num(z)
-    z -= z.mean()
+    mean = z.mean()
+    if np.isnan(mean):
+        mean = np.nan_to_num(z, copy=False).mean()
+    z -= mean
     return z
 
 

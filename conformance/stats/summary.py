@@ -46,11 +46,13 @@ class Summary:
         for piece in measures.chunks([values]):
             chunk = np.ascontiguousarray(piece, working_type(self.dtype))
             self.n, self.chunks = self.n + len(chunk), self.chunks + 1
-            ordered = self._finite(_sorted(chunk, self.dtype))
-            self._count(ordered)
+            # Each step frees its copy of the chunk before the next makes one. With two alive, the
+            # allocator returns them to the system, and page faults cost a fifth of the time.
+            self._count(self._finite(_sorted(chunk, self.dtype)))
             if self.thorough:
-                self._count_repeats(chunk, ordered)
-                self._correlate(chunk)
+                self._count_in_sequence(chunk)
+                for sizes in (False, True):
+                    self._correlate(measures.scores(chunk, *self.law.standard, sizes), sizes)
 
     @staticmethod
     def _finite(ordered: Array) -> Array:
@@ -75,24 +77,23 @@ class Summary:
             or (law.whole and ordered.dtype.kind == "f" and (ordered != np.rint(ordered)).any())
         ):
             self.impossible += measures.count_impossible([ordered], low, high, law.whole, law.holes)
+        if self.thorough:
+            self.ties += int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+            self.commonest = _longest_run(ordered, self.commonest)
 
-    def _count_repeats(self, chunk: Array, ordered: Array) -> None:
-        self.ties += int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+    def _count_in_sequence(self, chunk: Array) -> None:
         self.echoes += measures.count_echoes([chunk])
-        self.commonest = _longest_run(ordered, self.commonest)
         if self.law.whole:
             self.fine += measures.count_odd([chunk])
         else:
             self.fine += measures.count_using_bits([chunk], low_bits(self.dtype))
 
-    def _correlate(self, chunk: Array) -> None:
-        for sizes in (False, True):
-            z = measures.scores(chunk, *self.law.standard, sizes)
-            self.squares[sizes] += float(z @ z)
-            for index, (lag, kind) in enumerate(LAGS):
-                if kind == sizes and 2 * lag <= len(z):
-                    self.products[index] += float(z[lag:] @ z[:-lag])
-                    self.pairs[index] += len(z) - lag
+    def _correlate(self, z: Array, sizes: bool) -> None:
+        self.squares[sizes] += float(z @ z)
+        for index, (lag, kind) in enumerate(LAGS):
+            if kind == sizes and 2 * lag <= len(z):
+                self.products[index] += float(z[lag:] @ z[:-lag])
+                self.pairs[index] += len(z) - lag
 
 
 def _sorted(chunk: Array, dtype: str) -> Array:
@@ -109,6 +110,8 @@ def _sorted(chunk: Array, dtype: str) -> Array:
 
 def _longest_run(ordered: Array, known: int) -> int:
     """The longest run of one value in a sorted array, or `known` if that is longer."""
+    if known and not (ordered[known:] == ordered[:-known]).any():
+        return known
     # A longer run holds two neighbouring multiples of the stride, so only those are looked up.
     for stride in (4096, 64, 1):
         probes = ordered[:: max(stride, known // 2, 1)]

@@ -64,7 +64,7 @@ def test_every_case_of_the_catalog_can_fail(subject):
     edges, (low, high) = expect(law, dtype).edges, support(law, dtype)
     stuck = [*edges[[0, len(edges) // 2, -1]], *([np.nan] if dtype in formats.FLOATS else [])]
     stuck += [] if dtype in formats.FLOATS else [np.iinfo(working_type(dtype)).max]
-    stuck += [bound for bound in (low, high) if np.isfinite(float(bound))]
+    stuck += [x for x in (low, high, high + (low == high)) if np.isfinite(float(x))]
     samples = [np.full(2**16, value, working_type(dtype)) for value in stuck]
     samples += [np.repeat(sound.draw(law, dtype, 2**10, np.random.default_rng(1)), 64)]
     summaries = [sound.summarise(law, dtype, x, subject.thorough) for x in samples]
