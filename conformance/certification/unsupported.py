@@ -6,7 +6,7 @@ from typing import Any
 from conformance.catalog.dtypes import F32
 from conformance.catalog.op import Cell
 from conformance.certification.mustpass import Listed, Subject
-from conformance.report.model import UNJUDGED, Result
+from conformance.report.model import RED, UNJUDGED, Result
 
 # These never fall back to the CPU.
 _NO_FALLBACK = ("contiguous", "strided_copy")
@@ -14,6 +14,7 @@ _NO_FALLBACK = ("contiguous", "strided_copy")
 _WITNESSES = ("DIST-LAW", "SEED-REPEAT")
 # Findings that can come before a case has what it needs.
 EARLY = {"missing", "crashed", "timed-out"}
+_FATAL = {"crashed", "timed-out", "raised"}
 
 
 class Excuses:
@@ -28,11 +29,11 @@ class Excuses:
         self.calls: set[tuple[str, str, str]] = set()
         self.unaided: set[tuple[str, str, str]] = set()
         self.views: set[str] = set()
-        self.broken: set[str] = set()
+        self.broken: set[str | None] = set()
         for case, result in results:
             symptoms = {finding["symptom"] for finding in result.get("findings", ())}
-            if case.cell and symptoms & {"crashed", "timed-out", "raised"}:
-                self.broken.add(case.cell.form.kernel)
+            if result["outcome"] in (*RED, "waived") and symptoms & _FATAL:
+                self.broken.add(case.op)
             if case.cell is None or result["outcome"] in UNJUDGED or symptoms & EARLY:
                 continue
             self.kernels.update(kernels_of(case, self.subject))
