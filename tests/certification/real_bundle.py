@@ -1,0 +1,72 @@
+"""Certifies the example backend. As a script, it replaces the bundle that is kept for the tests.
+
+A kept bundle stands for those in customers' hands: replace it only while its list is unreleased.
+"""
+
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+KEPT = HERE / "kept"
+REASON = '<script>alert("x")</script> & \x1b[31m more'
+PROFILE = r"""format = 1
+device = "host_npu"
+golden = "golden"
+
+[claims]
+gaussian = ["float32", "float64"]
+
+[[waivers]]
+requirement = "DIST-TAILS"
+op = "gaussian"
+dtype = "float64"
+reason = "<script>alert(\"x\")</script> & \u001b[31m more"
+expires = 2999-12-31
+"""
+
+
+def certify(folder, package, plugin):
+    """Gives the finished command; the bundle is folder/bundle. The black list keeps it short."""
+    (folder / "profile.toml").write_text(PROFILE)
+    env = {
+        **os.environ,
+        "PYTHONPATH": str(package),
+        "CUSTOM_DEVICE_ROOT": os.path.relpath(plugin, folder),
+        "CUSTOM_DEVICE_BLACK_LIST": "bernoulli,random,transpose,uniform",
+        "PYTEST_ADDOPTS": "-k nothing",
+    }
+
+    def run(*arguments, check):
+        options = ["--rng-device=host_npu", "--rng-profile=profile.toml"]
+        command = [sys.executable, "-m", "conformance", *arguments, *options]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.run(command, cwd=folder, env=env, check=check, **pipes)
+
+    run("golden", "record", "--rng-op=gaussian", "--rng-dtype=float32", check=True)
+    return run("certify", "--out=bundle", check=False)
+
+
+def main():
+    sys.path.insert(0, str(ROOT))
+    from conformance.certification.mustpass import VERSION
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, build = Path(scratch), ROOT / "examples/host_backend/build.py"
+        subprocess.run([sys.executable, build, "--out", folder / "plugin"], check=True)
+        done = certify(folder, ROOT, folder / "plugin")
+        if done.returncode:
+            sys.exit(done.stdout[-6000:])
+        KEPT.mkdir(exist_ok=True)
+        path = KEPT / f"bundle-{VERSION}.tar.xz"
+        with tarfile.open(path, "w:xz", preset=9) as archive:
+            archive.add(folder / "bundle", "bundle")
+    print(f"{path}: {path.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    main()
