@@ -35,8 +35,8 @@ _PROFILES = {
 # What a case needs, by the name or the word in its function that asks for it.
 NEEDS = {
     "require_backward": "backward",
-    "require_other": "twin",
-    "borrow": "uniform",
+    "require_kernel": "twin",
+    "uniform": "uniform",
     "require_in_place_helpers": "no fallback",
     "require_views": "views",
     "cards": "cards",
