@@ -32,11 +32,11 @@ _PROFILES = {
     "with waivers": Profile(waivers=(Waiver("", (), (), (), "", _DAY),)),
     "with CUDA kernels": Profile(paddle_cuda_kernels=tuple(KERNELS)),
 }
-# What a case needs, by the name or the word in its function that asks for it.
+# What a case needs, by the names and words in its function that ask for it.
 NEEDS = {
     "require_backward": "backward",
     "require_kernel": "twin",
-    "uniform": "uniform",
+    "borrow uniform": "uniform",
     "require_in_place_helpers": "no fallback",
     "require_views": "views",
     "cards": "cards",
@@ -98,8 +98,8 @@ def _since(holds: Callable[[str], object]) -> str | None:
 
 
 def _needs(function: Callable[..., None]) -> list[str]:
-    words = (*function.__code__.co_names, *function.__code__.co_consts)
-    return [need for word, need in NEEDS.items() if word in words]
+    words = {*function.__code__.co_names, *function.__code__.co_consts}
+    return [need for asks, need in NEEDS.items() if words.issuperset(asks.split())]
 
 
 def _op(op: Op) -> dict[str, Any]:

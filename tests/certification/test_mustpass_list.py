@@ -61,7 +61,7 @@ def test_the_verifier_knows_every_way_to_be_unsupported():
         <= set(NEEDS)
         <= {
             *names,
-            *("cards", "uniform", "paddle.Generator"),
+            *("cards", "borrow uniform", "paddle.Generator"),
         }
     )
     source = "".join(path.read_text() for path in mustpass.FOLDER.parents[1].rglob("*.py"))
