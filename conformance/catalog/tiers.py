@@ -14,9 +14,9 @@ class Tier(NamedTuple):
 
 
 TIERS = {
-    "quick": Tier(2**20, 30, 0.008, 0.006),
-    "full": Tier(2**24, 120, 0.002, 0.0015),
-    "deep": Tier(2**30, 900, 0.00025, 0.00018),
+    "quick": Tier(2**20, 30, 0.008, 0.0057),
+    "full": Tier(2**24, 120, 0.002, 0.0014),
+    "deep": Tier(2**30, 900, 0.00025, 0.00019),
 }
 DEFAULT_SEED = 2026
 LARGEST_CALL = 2**24
