@@ -1,7 +1,8 @@
 """The faults of the zoo plug-in. ZOO_FAULT names the one that is switched on.
 
 A fault breaks its own op, forward or backward, in every dtype where it makes sense, and leaves the
-other ops sound. `dtype` is one in which it shows; `requirement` is the one that must catch it.
+other ops sound. `dtype` is one in which it shows; each of `requirements`, split by spaces, must
+catch it.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ class Fault(NamedTuple):
     name: str
     op: str
     dtype: str
-    requirement: str
+    requirements: str
     outcome: str = "failed"
 
 
@@ -23,7 +24,17 @@ FAULTS: list[Fault] = [
     # The spread is the square root of std.
     Fault("std_as_variance", GAUSSIAN, "float32", "DIST-LAW"),
     # The mean is never added.
-    Fault("mean_ignored", INPLACE, "float32", "DIST-LAW"),
+    Fault("mean_ignored", INPLACE, "float32", "DIST-LAW ALIAS-LAW"),
+    # A negative mean is taken as positive.
+    Fault("mean_loses_sign", INPLACE, "float32", "DIST-LAW"),
+    # A compiled kernel is kept for each size and mean, with the first std built in.
+    Fault("std_cached", INPLACE, "float32", "DIST-LAW"),
+    # Below 1,000 elements, a uniform with the right mean and std stands in.
+    Fault("small_calls_uniform", GAUSSIAN, "float32", "DIST-LAW"),
+    # Above 1,024 elements, those after the last vector of 8 get neither mean nor std.
+    Fault("remainder_unscaled", GAUSSIAN, "float32", "DIST-LAW"),
+    # With an op seed, the defaults stand in for mean, std and bounds.
+    Fault("op_seed_drops_parameters", TRUNCATED, "float32", "DIST-LAW"),
     # Twelve uniforms, less six, stand in for a normal.
     Fault("sum_of_twelve", GAUSSIAN, "float32", "DIST-MOMENTS"),
     # The mean is 0.01 std too high.
@@ -66,6 +77,10 @@ FAULTS: list[Fault] = [
     Fault("repeated_blocks", GAUSSIAN, "float32", "INDEP-BLOCKS"),
     # Two threads fill a half each, from the same stream.
     Fault("repeated_halves", INPLACE, "float32", "INDEP-BLOCKS"),
+    # A 22-bit counter wraps.
+    Fault("repeated_past_four_million", GAUSSIAN, "float32", "INDEP-BLOCKS"),
+    # Each row of a matrix starts the stream again.
+    Fault("repeated_rows", GAUSSIAN, "float32", "INDEP-BLOCKS"),
     # Box-Muller takes the cosine for both values of a pair.
     Fault("pair_duplicated", GAUSSIAN, "float32", "INDEP-LAG"),
     # The second value of a pair mirrors the first.
@@ -76,16 +91,24 @@ FAULTS: list[Fault] = [
     Fault("calls_overlap", GAUSSIAN, "float32", "INDEP-CALLS"),
     # A call advances the counter by one element.
     Fault("calls_shifted_by_one", GAUSSIAN, "float32", "INDEP-CALLS"),
+    # The call count has 8 bits.
+    Fault("call_counter_wraps", GAUSSIAN, "float32", "INDEP-CALLS"),
+    # This op counts a call before drawing and the others after, so the next op repeats its values.
+    Fault("counts_before_drawing", INPLACE, "float32", "INDEP-CALLS"),
     # Elements are keyed by seed + index: the next seed is a shifted copy.
     Fault("seed_plus_index", GAUSSIAN, "float32", "INDEP-SEEDS"),
     # The first value is the first step of an LCG started at the seed.
     Fault("weak_first_element", TRUNCATED, "float32", "INDEP-POSITION"),
     # A private engine is seeded on first use and never again.
     Fault("first_seed_only", GAUSSIAN, "float32", "SEED-REPEAT"),
+    # The second value of a pair outlives the call, and a reseed.
+    Fault("spare_value_kept", GAUSSIAN, "float32", "SEED-REPEAT"),
+    # A global seed of 0 is taken for no seed.
+    Fault("seed_zero_means_random", GAUSSIAN, "float32", "SEED-REPEAT"),
     # The first seed is kept, though reseeding does rewind the call count.
     Fault("seed_cached", GAUSSIAN, "float32", "SEED-RESEED"),
     # The seed is read, but the generator is never advanced.
-    Fault("never_advances", GAUSSIAN, "float32", "SEED-ADVANCE"),
+    Fault("never_advances", GAUSSIAN, "float32", "SEED-ADVANCE GRAPH-ADVANCE GRAPH-CALLS"),
     # Without an op seed, the seed comes from the operating system.
     Fault("global_generator_ignored", TRUNCATED, "float32", "SEED-REPEAT"),
     # The call count is used, but the seed is a constant.
@@ -98,16 +121,28 @@ FAULTS: list[Fault] = [
     Fault("op_seed_reseeds_global", INPLACE, "float32", "SEED-OP"),
     # Only the low 16 bits of the seed count.
     Fault("seed_sixteen_bits", GAUSSIAN, "float32", "SEED-BITS"),
+    # Only the low 16 bits of an op seed count.
+    Fault("op_seed_sixteen_bits", GAUSSIAN, "float32", "SEED-BITS"),
+    # Only the low 32 bits of the seed count, which is excused in Paddle's CPU engine alone.
+    Fault("seed_thirty_two_bits", GAUSSIAN, "float32", "SEED-HIGH-BITS", "advisory"),
+    # Every card draws from the generator of the first that was used.
+    Fault("cards_share_generator", GAUSSIAN, "float32", "SEED-CARDS", "advisory"),
+    # The thread id is mixed into the seed, and a graph runs on threads of its own.
+    Fault("seed_mixed_with_thread", GAUSSIAN, "float32", "GRAPH-EAGER"),
     # The process id is mixed into the seed.
     Fault("seed_mixed_with_pid", GAUSSIAN, "float32", "SEED-PROCESS"),
     # The clock is mixed into the seed.
-    Fault("seed_mixed_with_time", GAUSSIAN, "float32", "SEED-REPEAT"),
+    Fault("seed_mixed_with_time", GAUSSIAN, "float32", "SEED-REPEAT GRAPH-RESEED"),
     # The call count is private: reseeding rewinds it, a saved state does not.
-    Fault("private_counter", GAUSSIAN, "float32", "SEED-STATE"),
+    Fault("private_counter", GAUSSIAN, "float32", "SEED-STATE GRAPH-RESUME"),
     # a and b are ignored, and the cut is at 2 std.
     Fault("bounds_ignored", TRUNCATED, "float32", "RANGE-SUPPORT"),
     # a and b are taken to count std from the mean.
     Fault("bounds_relative", TRUNCATED, "float32", "RANGE-SUPPORT"),
+    # a is ignored, and mirrors b.
+    Fault("bounds_made_symmetric", TRUNCATED, "float32", "RANGE-SUPPORT"),
+    # From 5.5 std out, every value is b.
+    Fault("far_bounds_collapse", TRUNCATED, "float32", "DIST-FAR", "advisory"),
     # Values outside are moved on to the bound.
     Fault("clamped_not_truncated", TRUNCATED, "float32", "RANGE-PILEUP"),
     # A value is redrawn once, then clamped.
@@ -124,8 +159,10 @@ FAULTS: list[Fault] = [
     Fault("modulo_bias", "random", "int64", "DIST-LAW"),
     # Float tensors get real numbers.
     Fault("not_whole", "random", "float32", "RANGE-SUPPORT"),
+    # A range that the dtype cannot hold wraps around.
+    Fault("range_wraps", "random", "int32", "RANGE-DTYPE"),
     # A 24-bit uniform is scaled, so a wide range has gaps.
-    Fault("scaled_float", "random", "int64", "RANGE-STRUCTURE"),
+    Fault("scaled_float", "random", "int64", "DIST-PRECISION"),
     # Values are stored in pairs, and an odd one out is left.
     Fault("odd_tail_unwritten", GAUSSIAN, "float32", "CONTRACT-WRITTEN"),
     # The loop stops one short.
@@ -134,6 +171,10 @@ FAULTS: list[Fault] = [
     Fault("large_unwritten", INPLACE, "float32", "CONTRACT-WRITTEN"),
     # Above 1,024 elements, the last partial tile of 256 is left.
     Fault("partial_tile_unwritten", INPLACE, "float32", "CONTRACT-WRITTEN"),
+    # The count of elements is the product of two axes.
+    Fault("two_axes_written", INPLACE, "float32", "CONTRACT-WRITTEN"),
+    # A negative std is taken as positive.
+    Fault("negative_std_accepted", GAUSSIAN, "float32", "CONTRACT-INVALID", "advisory"),
     # The result is left one-dimensional.
     Fault("shape_flattened", GAUSSIAN, "float32", "CONTRACT-SHAPE"),
     # It computes x * 0 + noise, so NaN and inf survive.
@@ -142,14 +183,22 @@ FAULTS: list[Fault] = [
     Fault("writes_one_past_end", INPLACE, "float32", "ALIAS-OUTSIDE"),
     # The count is rounded up to a multiple of 16.
     Fault("writes_whole_vectors", INPLACE, "float32", "ALIAS-OUTSIDE"),
+    # Above 1,024 elements, whole tiles of 256 are written, past the end of the result's memory.
+    Fault("overruns_allocation", GAUSSIAN, "float32", "ALIAS-FRESH"),
+    # A result takes the memory of the last one of its shape.
+    Fault("output_buffer_reused", GAUSSIAN, "float32", "ALIAS-FRESH"),
+    # The axes' lengths change places, and the values do not, forward or backward.
+    Fault("transpose_reshapes", "transpose", "float32", "ALIAS-TRANSPOSE GRAD-TRANSPOSE"),
     # A slice is written at the start of its base.
-    Fault("view_offset_ignored", INPLACE, "float32", "ALIAS-VIEW"),
+    Fault("view_offset_ignored", INPLACE, "float32", "ALIAS-OUTSIDE"),
     # The tensor gets new memory, and its views keep the old.
-    Fault("allocates_new_memory", INPLACE, "float32", "ALIAS-SAME"),
+    Fault("allocates_new_memory", INPLACE, "float32", "ALIAS-SAME ALIAS-VIEW"),
     # The upstream gradient is copied.
     Fault("gradient_passes_through", INPLACE, "float32", "GRAD-ZERO"),
     # The gradient is upstream * 0, so NaN and inf come through.
     Fault("gradient_times_zero", INPLACE, "float32", "GRAD-ZERO"),
+    # The upstream gradient is zeroed too.
+    Fault("gradient_zeroes_upstream", INPLACE, "float32", "GRAD-BRANCH"),
     # Only the real part of the gradient is zeroed.
     Fault("gradient_imaginary_left", INPLACE, "complex64", "GRAD-ZERO"),
     # The gradient is allocated and never written; new memory holds junk.
@@ -160,6 +209,10 @@ FAULTS: list[Fault] = [
     Fault("rare_nan", GAUSSIAN, "float32", "DIST-FINITE"),
     # One value in 100,000 is infinite.
     Fault("rare_inf", TRUNCATED, "float32", "DIST-FINITE"),
+    # One value in 2^22 is infinite, as from the logarithm of a uniform that can be 0.
+    Fault("log_of_zero", GAUSSIAN, "float32", "DIST-FINITE"),
+    # One value in 300,000 is a distant bound, which is excused in Paddle's own kernels alone.
+    Fault("rare_bound", TRUNCATED, "float32", "DIST-EXTREMES"),
     # One value in 100,000 lies 13 std out, as from a guarded log(0).
     Fault("rare_outlier", GAUSSIAN, "float32", "DIST-EXTREMES"),
     # One value in 100,000 is exactly 0.
@@ -172,6 +225,12 @@ FAULTS: list[Fault] = [
     Fault("kernel_misspelt", INPLACE, "float32", "CONTRACT-REGISTERED"),
     # The backward kernel is not registered.
     Fault("backward_kernel_missing", INPLACE, "float32", "DISPATCH-DEVICE"),
+    # The backward kernel is registered as `gaussian_inpalce_grad`.
+    Fault("backward_kernel_misspelt", INPLACE, "float32", "CONTRACT-REGISTERED"),
+    # The kernel calls another that the device lacks, so no case could judge it.
+    Fault("helper_missing", TRUNCATED, "float32", "DISPATCH-DEVICE"),
+    # There is a random kernel that the catalog does not know.
+    Fault("unknown_random_kernel", "randint", "int64", "CONTRACT-COVERAGE", "advisory"),
     # Every call of gaussian writes through a null pointer.
     Fault("segfault", GAUSSIAN, "float32", "DIST-LAW", "crashed"),
     # Every call aborts.
@@ -182,12 +241,18 @@ FAULTS: list[Fault] = [
     Fault("exits_zero", "random", "int64", "DIST-LAW", "crashed"),
     # No call returns.
     Fault("hangs", TRUNCATED, "float32", "DIST-LAW", "timed-out"),
+    # The same, in the kernel that other ops are compared with.
+    Fault("gaussian_hangs", GAUSSIAN, "float32", "DIST-LAW", "timed-out"),
     # Only a tensor with no elements segfaults.
     Fault("crashes_on_empty", GAUSSIAN, "float32", "CONTRACT-SHAPE", "crashed"),
     # Nothing stops a value from rounding up to max.
-    Fault("uniform_hits_max", "uniform", "bfloat16", "RANGE-OPEN"),
+    Fault("uniform_hits_max", "uniform", "bfloat16", "RANGE-OPEN", "advisory"),
     # It computes min + max * u.
-    Fault("uniform_max_as_width", "uniform", "float32", "RANGE-SUPPORT"),
+    Fault("uniform_max_as_width", "uniform", "float32", "DIST-LAW"),
+    # The bounds pass through float32.
+    Fault("uniform_bounds_narrowed", "uniform", "float64", "DIST-PARAMETERS"),
+    # The result is also written over the probabilities.
+    Fault("bernoulli_overwrites_input", "bernoulli", "float32", "ALIAS-FRESH"),
     # p is rounded down to a multiple of 1/64.
     Fault("bernoulli_quantised", "bernoulli", "float32", "DIST-LAW"),
     # A 12-bit uniform is compared with <=, so p = 0 sometimes gives 1.
@@ -200,6 +265,8 @@ FAULTS: list[Fault] = [
     Fault("sattolo_shuffle", "randperm", "int64", "DIST-PERMUTATION"),
     # A rounded normal stands in at every rate.
     Fault("poisson_as_normal", "poisson", "float32", "DIST-LAW"),
+    # The rate is capped at 2^31.
+    Fault("poisson_rate_capped", "poisson", "float64", "DIST-HARD"),
     # It multiplies by the rate instead of dividing.
     Fault("exponential_rate_as_scale", "exponential", "float32", "DIST-LAW"),
     # A guard against log(0) gives every category some weight.
@@ -207,7 +274,9 @@ FAULTS: list[Fault] = [
     # `replacement=False` is ignored.
     Fault("multinomial_repeats", "multinomial", "float32", "RANGE-STRUCTURE"),
     # Kept values are not divided by 1 - p.
-    Fault("dropout_unscaled", "dropout", "float32", "RANGE-SUPPORT"),
+    Fault("dropout_unscaled", "dropout", "float32", "RANGE-STRUCTURE"),
+    # The call count is private, so a restored state gives another mask.
+    Fault("dropout_private_counter", "dropout", "float32", "GRAPH-RECOMPUTE"),
     # The backward kernel draws a mask of its own.
     Fault("dropout_mask_redrawn", "dropout", "float32", "GRAD-MASK"),
 ]

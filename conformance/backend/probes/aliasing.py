@@ -34,10 +34,10 @@ def stale_in_views(apply: Function, dtype: str) -> int:
         lambda t: t[:, 1],
         lambda t: t.transpose([1, 0]),
     ]
-    views = [(take(x), take) for take in takes] + [(x.detach(), lambda t: t)]
-    views = [(view, take) for view, take in views if x._is_shared_buffer_with(view)]
+    views = zip([*(take(x) for take in takes), x.detach()], [*takes, np.asarray], strict=True)
+    shared: list[Any] = [(view, take) for view, take in views if x._is_shared_buffer_with(view)]
     apply(x)
-    return sum(differences(read(view), take(read(x))) for view, take in views)
+    return sum(differences(read(view), take(read(x))) for view, take in shared)
 
 
 def fill_view(apply: Function, dtype: str, index: Any, old: int, seed: int) -> list[Array]:

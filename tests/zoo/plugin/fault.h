@@ -35,6 +35,9 @@ inline Choice Choose(const char* variable) {
 }
 
 inline const Choice kChosen = Choose(std::getenv("ZOO_FAULT"));
-inline const Fault kFault = kChosen.fault;
+inline Fault active = kChosen.fault;
 
 }  // namespace zoo
+
+// Switches to another fault of the same op, which spares the tests a start of Paddle.
+extern "C" void ZooReadFault() { zoo::active = zoo::Choose(std::getenv("ZOO_FAULT")).fault; }

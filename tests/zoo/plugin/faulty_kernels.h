@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <fstream>
 #include <stdexcept>
 
 #include "seeding.h"
@@ -11,31 +12,37 @@
 namespace zoo {
 
 inline void MaybeDie(const DenseTensor& out) {
-  if (kFault == segfault || (kFault == crashes_on_empty && out.numel() == 0)) {
+  if (active == segfault || (active == crashes_on_empty && out.numel() == 0)) {
     volatile int* volatile nowhere = nullptr;
     *nowhere = 0;
   }
-  if (kFault == aborts) std::abort();
-  if (kFault == throws) throw std::runtime_error("the zoo's kernel threw");
-  if (kFault == exits_zero) std::exit(0);
-  while (kFault == hangs) pause();
+  Require(active != helper_missing, "The kernel `erfinv` is not registered");
+  if (active == aborts) std::abort();
+  if (active == throws) throw std::runtime_error("the zoo's kernel threw");
+  if (active == exits_zero) std::exit(0);
+  if (active == hangs || active == gaussian_hangs) {
+    // Tells a test which process is stuck.
+    if (const char* path = std::getenv("ZOO_HUNG")) std::ofstream(path) << getpid();
+    for (;;) pause();
+  }
 }
 
 template <typename T, typename Context>
 void FaultyGaussianInplace(const Context& context, const DenseTensor&, float mean, float std,
                            int seed, DenseTensor* out) {
   MaybeDie(*out);
+  if (active == negative_std_accepted) std = std::abs(std);
   NormalParts<T>(mean, std);  // refuses what the sound kernel refuses
-  if (kFault == half_std_too_wide && sizeof(T) == 2) std *= 1.02f;
+  if (active == half_std_too_wide && sizeof(T) == 2) std *= 1.02f;
   const Key key = FaultyKey(context, seed);
-  Store<T>(context, Normals(key, out->numel(), Parts<T>::kCount, mean, std), out);
+  Store<T>(context, Normals(key, out->dims(), Parts<T>::kCount, mean, std), out);
 }
 
 template <typename T, typename Context>
 void FaultyGaussian(const Context& context, const phi::IntArray& shape, float mean, float std,
                     int seed, phi::DataType, DenseTensor* out) {
   out->Resize(common::make_ddim(shape.GetData()));
-  if (kFault == shape_flattened) out->Resize({out->numel()});
+  if (active == shape_flattened) out->Resize({out->numel()});
   FaultyGaussianInplace<T>(context, *out, mean, std, seed, out);
 }
 
@@ -55,7 +62,7 @@ void FaultyTruncatedGaussian(const Context& context, const std::vector<int>&, fl
 
 // How far above `from` a draw lands.
 inline long double FaultyOffset(Stream& stream, uint64_t range) {
-  switch (kFault) {
+  switch (active) {
     case includes_to: return stream.Below(range + 1);
     case misses_last: return stream.Below(range - 1);
     case ends_half_weight: return std::round(stream.Unit() * (range - 1.0L));
@@ -69,16 +76,17 @@ template <typename T, typename Context>
 void FaultyRandom(const Context& context, const DenseTensor& x, int64_t from, int64_t to,
                   DenseTensor* out) {
   MaybeDie(*out);
-  if (kFault == random_gradient_passes_through) return Random<T>(context, x, from, to, out);
+  if (active == random_gradient_passes_through) return Random<T>(context, x, from, to, out);
   Require(from < to, "from must be less than to");
+  Require(active == range_wraps || to - 1 <= Format<T>::max(), "to exceeds the dtype");
   const uint64_t range = static_cast<uint64_t>(to) - from;
-  const long double start = kFault == from_ignored ? 0 : from;
+  const long double start = active == from_ignored ? 0 : from;
   Fill<T>(context, NextKey(context), out, [&](Stream& stream) {
     const long double value = start + FaultyOffset(stream, range);
     if constexpr (std::is_integral_v<T>) {
       return static_cast<int64_t>(value);
     } else {
-      return static_cast<double>(value) + (kFault == not_whole ? stream.Unit() : 0);
+      return static_cast<double>(value) + (active == not_whole ? stream.Unit() : 0);
     }
   });
 }
@@ -93,8 +101,11 @@ template <typename T, typename Context>
 void FaultyUniform(const Context& context, const phi::IntArray& shape, phi::DataType dtype,
                    const phi::Scalar& min, const phi::Scalar& max, int seed, DenseTensor* out) {
   const double low = min.to<double>(), high = max.to<double>();
-  if (kFault == uniform_max_as_width) {
+  if (active == uniform_max_as_width) {
     return Uniform<T>(context, shape, dtype, min, low + high, seed, out);
+  }
+  if (active == uniform_bounds_narrowed) {
+    return Uniform<T>(context, shape, dtype, float(low), float(high), seed, out);
   }
   out->Resize(common::make_ddim(shape.GetData()));
   Fill<T>(context, NextKey(context, seed), out,
@@ -103,12 +114,38 @@ void FaultyUniform(const Context& context, const phi::IntArray& shape, phi::Data
 
 template <typename T, typename Context>
 void FaultyBernoulli(const Context& context, const DenseTensor& x, DenseTensor* out) {
+  if (active == bernoulli_overwrites_input) {
+    Bernoulli<T>(context, x, out);
+    std::copy_n(out->data<T>(), x.numel(), const_cast<T*>(x.data<T>()));
+    return;
+  }
   const T* next = x.numel() == 0 ? nullptr : x.data<T>();
   Fill<T>(context, NextKey(context), out, [&](Stream& stream) -> float {
     const double p = static_cast<double>(*next++);
-    if (kFault == bernoulli_zero_fires) return stream.Below(4096) <= p * 4096;
+    if (active == bernoulli_zero_fires) return stream.Below(4096) <= p * 4096;
     return stream.Below(64) < std::floor(p * 64);
   });
+}
+
+// A view with the axes' lengths in a new order, and the values left in the old one.
+inline void Relabel(const DenseTensor& x, const std::vector<int>& axes, DenseTensor* out) {
+  std::vector<int64_t> shape;
+  for (int axis : axes) shape.push_back(x.dims()[axis < 0 ? axis + axes.size() : axis]);
+  *out = DenseTensor(x.Holder(), phi::DenseTensorMeta(x.dtype(), common::make_ddim(shape)));
+}
+
+template <typename T, typename Context>
+void FaultyTranspose(const Context&, const DenseTensor& x, const std::vector<int>& axes,
+                     DenseTensor* out) {
+  Relabel(x, axes, out);
+}
+
+template <typename T, typename Context>
+void FaultyTransposeGrad(const Context&, const DenseTensor& out_grad, const std::vector<int>& axes,
+                         DenseTensor* x_grad) {
+  std::vector<int> inverse(axes.size());
+  for (size_t i = 0; i < axes.size(); ++i) inverse[(axes[i] + axes.size()) % axes.size()] = i;
+  Relabel(out_grad, inverse, x_grad);
 }
 
 }  // namespace zoo

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "fault.h"
+#include "seeding.h"
 
 namespace zoo {
 
@@ -16,18 +16,19 @@ const T* Read(const DenseTensor& tensor) {
 template <typename T, typename Context>
 void Randint(const Context& context, int low, int high, const phi::IntArray& shape, phi::DataType,
              DenseTensor* out) {
-  const Integers law(low, int64_t{high} + (kFault == randint_includes_high));
+  const Integers law(low, int64_t{high} + (active == randint_includes_high));
   out->Resize(common::make_ddim(shape.GetData()));
   Fill<T>(context, NextKey(context), out, law);
 }
 
 template <typename T, typename Context>
 void Randperm(const Context& context, int n, phi::DataType, DenseTensor* out) {
+  Require(n >= 0 && n - 1 <= std::ldexp(1.0, Format<T>::digits), "the dtype cannot count to n");
   T* order = context.template Alloc<T>(out);
   std::iota(order, order + n, 0);
   Stream stream(NextKey(context));
   for (int i = n - 1; i >= 0; --i) {
-    const int choices = kFault == naive_shuffle ? n : kFault == sattolo_shuffle ? i : i + 1;
+    const int choices = active == naive_shuffle ? n : active == sattolo_shuffle ? i : i + 1;
     std::swap(order[i], order[stream.Below(choices)]);
   }
 }
@@ -35,7 +36,8 @@ void Randperm(const Context& context, int n, phi::DataType, DenseTensor* out) {
 // Counts arrivals at small rates, and uses transformed rejection (PTRS) at the others.
 inline double PoissonCount(Stream& stream, double rate) {
   Require(std::isfinite(rate) && rate >= 0, "a rate must be finite and not negative");
-  if (kFault == poisson_as_normal) {
+  if (active == poisson_rate_capped) rate = std::min(rate, 0x1p31);
+  if (active == poisson_as_normal) {
     return std::max(0.0, std::round(rate + std::sqrt(rate) * StandardNormal(stream)));
   }
   if (rate < 10) {
@@ -69,7 +71,7 @@ void PoissonGrad(const Context& context, const DenseTensor&, DenseTensor* x_grad
 template <typename T, typename Context>
 void Exponential(const Context& context, const DenseTensor&, float rate, DenseTensor* out) {
   Require(rate > 0, "the rate must be positive");
-  const double scale = kFault == exponential_rate_as_scale ? rate : 1.0 / rate;
+  const double scale = active == exponential_rate_as_scale ? rate : 1.0 / rate;
   Fill<T>(context, NextKey(context), out,
           [&](Stream& s) { return scale * StandardExponential(s); });
 }
@@ -79,7 +81,7 @@ inline void PickCategories(Stream& stream, std::vector<double> weights, bool rep
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   for (double& weight : weights) {
     Require(std::isfinite(weight) && weight >= 0, "a weight must be finite and not negative");
-    if (kFault == multinomial_picks_zero_weight) weight = std::max(weight, 1e-3 * total);
+    if (active == multinomial_picks_zero_weight) weight = std::max(weight, 1e-3 * total);
   }
   std::vector<double> sums(weights.size());
   for (int64_t i = 0; i < count; ++i) {
@@ -100,14 +102,14 @@ void Multinomial(const Context& context, const DenseTensor& x, const phi::Scalar
   Stream stream(NextKey(context));
   for (int64_t done = 0; done < out->numel(); done += count, weights += categories) {
     PickCategories(stream, {weights, weights + categories},
-                   replacement || kFault == multinomial_repeats, count, picks + done);
+                   replacement || active == multinomial_repeats, count, picks + done);
   }
 }
 
 // What a kept value, or its gradient, is multiplied by.
 inline double DropoutScale(double p, bool is_test, const std::string& mode) {
   if (mode != "upscale_in_train") return is_test ? 1 - p : 1;
-  return is_test || kFault == dropout_unscaled ? 1 : 1 / (1 - p);
+  return is_test || active == dropout_unscaled ? 1 : 1 / (1 - p);
 }
 
 template <typename T, typename Context>
@@ -119,7 +121,7 @@ void Dropout(const Context& context, const DenseTensor& x,
   const int op_seed = seed_tensor ? *seed_tensor->data<int>() : fix_seed ? seed : 0;
   const T* values = Read<T>(x);
   uint8_t* kept = mask ? context.template Alloc<uint8_t>(mask) : nullptr;
-  Fill<T>(context, is_test ? Key{} : NextKey(context, op_seed), out, [&](Stream& stream) {
+  Fill<T>(context, is_test ? Key{} : FaultyKey(context, op_seed), out, [&](Stream& stream) {
     const bool keep = is_test || stream.Unit() >= p;
     if (kept) *kept++ = keep;
     const double value = *values++;
@@ -134,7 +136,7 @@ void DropoutGrad(const Context& context, const DenseTensor& mask, const DenseTen
   const double p = probability.to<double>(), scale = DropoutScale(p, is_test, mode);
   const T* upstream = Read<T>(out_grad);
   const uint8_t* kept = is_test ? nullptr : Read<uint8_t>(mask);
-  const bool redraws = kFault == dropout_mask_redrawn;
+  const bool redraws = active == dropout_mask_redrawn;
   Fill<T>(context, redraws ? NextKey(context) : Key{}, x_grad, [&](Stream& stream) {
     const bool keep = is_test || (redraws ? stream.Unit() >= p : *kept++);
     const double value = *upstream++;

@@ -1,6 +1,7 @@
 // Faults in the values that the normal kernels draw: law, tails, dependence and bounds.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "fault.h"
@@ -38,7 +39,8 @@ inline double ElementAt(uint64_t seed, uint64_t counter) {
   return StandardNormal(stream);
 }
 
-inline Values StandardNormals(Key key, size_t n) {
+// `row` is the length of the last axis.
+inline Values StandardNormals(Key key, size_t n, size_t row) {
   Stream stream(key);
   Values z(n);
   double radius = 0;
@@ -47,7 +49,7 @@ inline Values StandardNormals(Key key, size_t n) {
     return i < lag ? fresh() : share * z[i - lag] + std::sqrt(1 - share * share) * fresh();
   };
   const auto draw = [&](size_t i) {
-    switch (kFault) {
+    switch (active) {
       case sum_of_twelve: {
         double sum = -6;
         for (int term = 0; term < 12; ++term) sum += stream.Unit();
@@ -65,6 +67,10 @@ inline Values StandardNormals(Key key, size_t n) {
       case lag_large: return echo(i, 16384, 0.05);
       case repeated_blocks: return echo(i, 65536, 1);
       case repeated_halves: return echo(i, (n + 1) / 2, 1);
+      case repeated_rows: return echo(i, row, 1);
+      case repeated_past_four_million: return echo(i, 1 << 22, 1);
+      case small_calls_uniform: return n < 1000 ? std::sqrt(3) * (2 * stream.Unit() - 1) : fresh();
+      case log_of_zero: return stream.Below(1 << 22) ? fresh() : INFINITY;
       case pair_duplicated: return i % 2 ? z[i - 1] : fresh();
       case pair_antithetic: return i % 2 ? -z[i - 1] : fresh();
       case shared_radius:
@@ -77,13 +83,19 @@ inline Values StandardNormals(Key key, size_t n) {
     }
   };
   for (size_t i = 0; i < n; ++i) z[i] = draw(i);
+  if (active == spare_value_kept && n > 0) {
+    static Values spare;
+    z.insert(z.begin(), spare.begin(), spare.end());
+    spare.assign((n - spare.size()) % 2, fresh());
+    z.resize(n);
+  }
   return z;
 }
 
 // Spoils one value in 100,000, at places that the key decides.
 inline void SpoilRarely(Key key, double mean, double std, Values& values) {
   double bad;
-  switch (kFault) {
+  switch (active) {
     case rare_nan: bad = NAN; break;
     case rare_inf: bad = INFINITY; break;
     case rare_outlier: bad = mean + 13 * std; break;
@@ -97,15 +109,22 @@ inline void SpoilRarely(Key key, double mean, double std, Values& values) {
 }
 
 // The numbers of `elements` values, each of which has `parts` of them.
-inline Values Normals(Key key, size_t elements, int parts, double mean, double std) {
-  if (kFault == std_as_variance) std = std::sqrt(std);
-  if (kFault == mean_ignored) mean = 0;
-  if (kFault != complex_variance_not_halved) std /= std::sqrt(parts);
-  Values values = StandardNormals(key, elements * parts);
-  for (double& value : values) value = mean + std * value;
+inline Values Normals(Key key, const phi::DDim& shape, int parts, double mean, double std) {
+  const size_t n = common::product(shape) * parts;
+  if (active == std_cached) {
+    static std::map<std::pair<size_t, double>, double> compiled;
+    std = compiled.try_emplace({n, mean}, std).first->second;
+  }
+  if (active == mean_loses_sign) mean = std::abs(mean);
+  if (active == std_as_variance) std = std::sqrt(std);
+  if (active == mean_ignored) mean = 0;
+  if (active != complex_variance_not_halved) std /= std::sqrt(parts);
+  Values values = StandardNormals(key, n, shape.size() ? shape[shape.size() - 1] * parts : n);
+  const size_t scaled = active == remainder_unscaled && n > 1024 ? n / 8 * 8 : n;
+  for (size_t i = 0; i < scaled; ++i) values[i] = mean + std * values[i];
   for (size_t i = 1; parts == 2 && i < values.size(); i += 2) {
-    if (kFault == imaginary_zero) values[i] = 0;
-    if (kFault == imaginary_equals_real) values[i] = values[i - 1];
+    if (active == imaginary_zero) values[i] = 0;
+    if (active == imaginary_equals_real) values[i] = values[i - 1];
   }
   SpoilRarely(key, mean, std, values);
   return values;
@@ -113,20 +132,24 @@ inline Values Normals(Key key, size_t elements, int parts, double mean, double s
 
 template <typename T>
 Values TruncatedNormals(Key key, size_t n, double mean, double std, double a, double b) {
-  if (kFault == bounds_ignored) a = mean - 2 * std, b = mean + 2 * std;
-  if (kFault == bounds_relative) a = mean + a * std, b = mean + b * std;
+  if (active == bounds_ignored) a = mean - 2 * std, b = mean + 2 * std;
+  if (active == bounds_relative) a = mean + a * std, b = mean + b * std;
+  if (active == op_seed_drops_parameters && key.is_op_seed) mean = 0, std = 1, a = -2, b = 2;
+  if (active == bounds_made_symmetric) a = 2 * mean - b;
   const TruncatedNormal law(mean, std, a, b);
   const Normal unbounded(mean, std);
   const Interval<T> inside(a, b);
   Stream stream(key);
   Values values(n);
   for (double& value : values) {
-    const bool clamps = kFault == clamped_not_truncated || kFault == gives_up_and_clamps;
+    const bool clamps = active == clamped_not_truncated || active == gives_up_and_clamps;
     value = clamps ? unbounded(stream) : law(stream);
-    if (kFault == gives_up_and_clamps && (value < a || value > b)) value = unbounded(stream);
+    if (active == gives_up_and_clamps && (value < a || value > b)) value = unbounded(stream);
+    if (active == far_bounds_collapse && a - mean > 5.5 * std) value = b;
+    if (active == rare_bound && b - mean > 50 * std && stream.Below(300000) == 0) value = b;
     value = inside.Keep(value);
   }
-  if (kFault == weak_first_element && n > 0) {
+  if (active == weak_first_element && n > 0) {
     constexpr uint64_t modulus = 2147483647;
     const double u = ((key.seed + key.call) % modulus * 48271 % modulus + 0.5) / modulus;
     const double low = NormalCdf((a - mean) / std), high = NormalCdf((b - mean) / std);

@@ -15,6 +15,9 @@ ADD(faulty_random, FaultyRandom, FLOATS, int32_t, int64_t) {}
 ADD(faulty_random_grad, FaultyRandomGrad, FLOATS) {}
 ADD(faulty_uniform, FaultyUniform, FLOATS) {}
 ADD(faulty_bernoulli, FaultyBernoulli, FLOATS) {}
+PD_REGISTER_PLUGIN_KERNEL(faulty_transpose, host_npu, STRIDED, zoo::FaultyTranspose, float) {}
+PD_REGISTER_PLUGIN_KERNEL(faulty_transpose_grad, host_npu, STRIDED, zoo::FaultyTransposeGrad,
+                          float) {}
 
 ADD(randint, Randint, int32_t, int64_t) {}
 ADD(randperm, Randperm, float, double, int32_t, int64_t) {}
@@ -49,10 +52,17 @@ void UseStandIns(phi::KernelNameMap& kernels) {
 }
 
 void SpoilRegistration(phi::KernelNameMap& kernels) {
-  if (kFault == kernel_missing) kernels.erase(kChosen.op);
-  if (kFault == backward_kernel_missing) kernels.erase(kChosen.op + "_grad");
-  if (kFault == kernel_misspelt) Rename(kernels, kChosen.op, "gaussian_inpalce");
-  if (kFault == float32_kernel_missing) {
+  if (active == kernel_missing) kernels.erase(kChosen.op);
+  if (active == backward_kernel_missing) kernels.erase(kChosen.op + "_grad");
+  if (active == kernel_misspelt) Rename(kernels, kChosen.op, "gaussian_inpalce");
+  if (active == backward_kernel_misspelt) {
+    Rename(kernels, kChosen.op + "_grad", "gaussian_inpalce_grad");
+  }
+  if (active == unknown_random_kernel) {
+    const phi::KernelKeyMap copy = kernels.at(kChosen.op);
+    kernels["laplace_random"] = copy;
+  }
+  if (active == float32_kernel_missing) {
     phi::KernelKeyMap& dtypes = kernels.at(kChosen.op);
     phi::KernelKey key = dtypes.begin()->first;
     key.set_dtype(phi::DataType::FLOAT32);

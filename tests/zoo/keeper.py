@@ -1,0 +1,86 @@
+"""Runs the suite's cases on the zoo plug-in, without the cost of starting pytest for each fault."""
+
+import contextlib
+import ctypes
+import os
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+from faults import FAULTS
+
+from conformance.backend import elsewhere, sample, trial
+from conformance.runner import matrix
+from conformance.runner.plan import make_plan
+from conformance.runner.supervisor import Supervisor
+
+BY_NAME = {fault.name: fault for fault in FAULTS}
+# Paddle reads the table of kernels once, so a fault in it needs a process of its own.
+IN_THE_REGISTRY = {"DISPATCH-DEVICE", "CONTRACT-REGISTERED", "CONTRACT-COVERAGE"}
+DEATHS = ("crashed", "timed-out")
+
+
+def plan_on(variables, **options):
+    with mock.patch.dict(os.environ, variables):
+        given = {"device": ["host_npu"], **options}
+        return make_plan(Namespace(**{f"rng_{name}": value for name, value in given.items()}))
+
+
+def results_of(plan, variables, requirements=()):
+    """The results of a plan's cases, or of those of some requirements, in a new kernel process."""
+    cases = [c for c in plan.cases() if not requirements or c.requirement in requirements]
+    with mock.patch.dict(os.environ, variables), contextlib.closing(Supervisor(plan)) as runner:
+        return [runner.run(case) for case in cases]
+
+
+def switch_fault(case, name):
+    """The body of a case: switches a running plug-in to a fault, and forgets what was drawn."""
+    os.environ["ZOO_FAULT"] = name
+    ctypes.CDLL(str(next(Path(os.environ["CUSTOM_DEVICE_ROOT"]).glob("*.so")))).ZooReadFault()
+    sample._samples.clear()
+    trial._shared.clear()
+    elsewhere.dismiss()
+    case.judged = True
+
+
+class Keeper:
+    """Faults of one op that follow each other share a kernel process."""
+
+    def __init__(self, plugin):
+        self.plugin, self.plan = plugin, plan_on(plugin)
+        self.cases = matrix.cases_for(self.plan.targets["host_npu:0"], "quick")
+        self.runner, self.op = None, None
+
+    def results(self, fault, requirement):
+        """Yields the results of one requirement's cases, on the fault's op and dtype."""
+        variables = {**self.plugin, "ZOO_FAULT": fault.name}
+        registry = requirement in IN_THE_REGISTRY
+        alone = registry or fault.outcome in DEATHS or fault.name == "overruns_allocation"
+        if alone or fault.op != self.op:
+            self.close()
+            plan = plan_on(variables) if registry else self.plan
+            patience = 5 if fault.outcome == "timed-out" else 120
+            self.runner = Supervisor(replace(plan, patience=patience))
+        self.op = None if alone else fault.op
+        cells = ((fault.op, fault.dtype), (None, None))
+        cases = [c for c in self.cases if c.requirement == requirement and c[2:4] in cells]
+        with mock.patch.dict(os.environ, variables):
+            if not alone:
+                whole_device = next(case for case in self.cases if case.op is None)
+                assert not self.runner.gather(whole_device, switch_fault, fault.name).findings
+            yield from map(self.runner.run, cases)
+
+    def catch(self, fault, requirement):
+        """The first result that has the outcome which the fault calls for."""
+        seen = []
+        with contextlib.closing(self.results(fault, requirement)) as results:
+            for result in results:
+                if result["outcome"] == fault.outcome:
+                    return result
+                seen.append(f"{result['outcome']} {result['id']} {result['detail']}")
+        raise AssertionError("\n".join([f"{requirement} misses {fault.name}", *seen]))
+
+    def close(self):
+        if self.runner:
+            self.runner.close()
