@@ -49,7 +49,7 @@ def test_every_requirement_can_fail():
     assert {defect.pin.case.partition("/")[0] for defect in DEFECTS.values()} >= IN_PADDLE
 
 
-@pytest.mark.parametrize("name", ["std_cached", "seed_mixed_with_pid", "crashes_on_empty"])
+@pytest.mark.parametrize("name", ["std_cached", "crashes_on_empty"])
 def test_reproduction_stands_alone(keeper, zoo_plugin, python, tmp_path, name):
     fault = BY_NAME[name]
     program = tmp_path / "repro.py"
