@@ -109,7 +109,8 @@ class Script:
         text = " ".join(str(error).split())
         if missing := _UNREGISTERED.search(text):
             return Unsupported("helper", f"needs the helper kernel {missing[1]!r}", missing[1])
-        summary = f"{type(error).__name__}: {text[-400:]}"
+        text = text if len(text) < 800 else f"{text[:400]} ... {text[-400:]}"
+        summary = f"{type(error).__name__}: {text}"
         if may_refuse:
             self.judged = True
             self.notes.append(f"refused with {summary[:160]}")

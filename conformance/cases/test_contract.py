@@ -29,7 +29,7 @@ HUGE = [2049, 2**20]
 
 def assert_shape(trial: Trial, shape: list[int], expected: list[int]) -> None:
     """Paddle's helper ops stop at rank 6, so a higher one may be refused."""
-    seen = trial.run(drawing.description, trial.calls.draw, shape, may_refuse=len(shape) > 6)
+    seen = trial.run(drawing.description, trial.calls.draw, shape, may_refuse=len(expected) > 6)
     dtype = trial.cell.form.returns or trial.cell.dtype
     place = None if 0 in shape else f"Place({trial.device.name})"
     assert_is(seen, [expected, dtype, place], "the output is misshapen")

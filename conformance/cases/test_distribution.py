@@ -29,7 +29,8 @@ def varies(cell: Cell) -> bool:
 
 def fine_grained(cell: Cell) -> bool:
     """Counts have last bits worth testing only if they spread over many values."""
-    return cell.thorough and (not cell.law.whole or cell.params.thorough)
+    wide = cell.params.thorough and cell.law.high - cell.law.low > 1000
+    return cell.thorough and (wide or not cell.law.whole)
 
 
 def rounded_to_half(cell: Cell) -> bool:

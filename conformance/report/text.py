@@ -116,7 +116,9 @@ def excused(report: Report) -> list[str]:
         lines.append("Waivers:")
     for waiver in report["waivers"]:
         use = cases(waiver["used"]) if waiver["used"] else "UNUSED in this run"
-        lines.append(f"  {waiver['scope']}, until {waiver['expires']}: {waiver['reason']!r} ({use})")
+        lines.append(
+            f"  {waiver['scope']}, until {waiver['expires']}: {waiver['reason']!r} ({use})"
+        )
     return [*lines, ""] if lines else []
 
 

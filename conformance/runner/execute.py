@@ -6,10 +6,12 @@ from typing import Any
 
 from conformance.backend import elsewhere
 from conformance.backend.kernels import require_forward
+from conformance.backend.lazy import paddle
 from conformance.backend.script import Ended, Finding, Unsupported
 from conformance.backend.trial import Job, NoGolden, Trial
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS
+from conformance.catalog.target import Target
 from conformance.runner.matrix import specs
 from conformance.runner.plan import group
 
@@ -25,8 +27,10 @@ class Evidence:
     extra: dict[str, Any] = field(default_factory=dict)
 
 
-def prepare() -> None:
-    """Import the cases, so that the first one's time limit does not cover that."""
+def prepare(target: Target) -> None:
+    """Import the cases, outside the first one's time limit. A worker may be on another host."""
+    if (paddle.__version__, paddle.version.commit) != (target.paddle, target.commit):
+        raise RuntimeError(f"this host has Paddle {paddle.__version__}, not the controller's build")
     specs()
 
 

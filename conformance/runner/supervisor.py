@@ -124,7 +124,7 @@ class Supervisor:
                 self.close()  # a process holds one card's context at most
                 self._child = Child()
                 self._child.call(open_device, device)
-                self._child.call(prepare)
+                self._child.call(prepare, job.target)
                 self._device = device.name
             return self._child.call(execute, job, patience=max(patience, 1), listen=listen)
         except (Died, RuntimeError) as error:

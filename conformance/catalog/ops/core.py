@@ -137,6 +137,7 @@ OPS = [
         (
             _cut("two-sigma", 1.0, 2.0, -3.0, 5.0),
             _cut("lopsided", 0.0, 1.0, -0.5, 3.0),
+            _cut("left-of-mean", -3.0, 0.5, -4.5, -3.25),
             _cut("narrow", 0.0, 1.0, -0.0625, 0.125),
             _cut("offset", 100.0, 1.0, 98.0, 102.0),
             # What BERT-style models ask for: the default bounds are then 100σ away.
