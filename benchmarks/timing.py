@@ -51,6 +51,6 @@ def scipy_pair(job: Job) -> float:
     trial = Trial(job)
     x, law = trial.calls.values(trial.size), trial.cell.law
     started = time.perf_counter()
-    stats.kstest(x, law.family, law.arguments)
+    stats.kstest(x, getattr(stats, law.family)(*law.arguments).cdf)
     stats.describe(x)
     return time.perf_counter() - started

@@ -18,6 +18,8 @@ from conformance.runner.heading import heading
 from conformance.runner.plan import Plan
 
 SAVE_SECONDS = 3
+# A run with more results than this is saved less often, in proportion.
+RESULTS_A_SAVE = 2500
 
 
 class Recorder:
@@ -76,7 +78,8 @@ class Recorder:
             self._whole &= self._results[case.id]["outcome"] == "not-run"
             self._results[case.id] = result
             if self._timer is None:  # saved even if the next case hangs until a kill
-                self._timer = threading.Timer(SAVE_SECONDS, self._save_if_due)
+                wait = SAVE_SECONDS * max(1, len(self._results) / RESULTS_A_SAVE)
+                self._timer = threading.Timer(wait, self._save_if_due)
                 self._timer.daemon = True
                 self._timer.start()
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,10 @@ class Plan:
     shard: tuple[int, int] | None
 
     def unsharded(self) -> list[Case]:
+        return list(self._selected)
+
+    @cached_property
+    def _selected(self) -> list[Case]:
         return [
             case
             for target in self.targets.values()

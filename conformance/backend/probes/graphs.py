@@ -31,6 +31,7 @@ def to_static(build: Function, x: Tensor) -> Runner:
 
 def executor(build: Function, x: Tensor, seed_statically: bool = False) -> Runner:
     device = paddle.get_device()
+    place = paddle.set_device(device)  # Executor would take a name such as "cuda_x" for a GPU's
     layout, feed = (None, {}) if x is None else (describe(x)[:2], {"x": x.numpy()})
 
     def statically(step: Function) -> list[Tensor]:
@@ -45,7 +46,7 @@ def executor(build: Function, x: Tensor, seed_statically: bool = False) -> Runne
         program = paddle.static.Program()
         with paddle.static.program_guard(program, paddle.static.Program()):
             given = layout and paddle.static.data("x", *layout)
-            return [program, build(given), paddle.static.Executor(device)]
+            return [program, build(given), paddle.static.Executor(place)]
 
     program, outputs, engine = statically(record)
 
