@@ -10,7 +10,7 @@ sys.path.insert(0, str(DOCS.parent))
 from conformance.catalog import goldens, releases  # noqa: E402
 from conformance.catalog.defects import DEFECTS  # noqa: E402
 from conformance.catalog.defects.record import LAYERS, Defect  # noqa: E402
-from conformance.catalog.ops import OPS  # noqa: E402
+from conformance.catalog.ops import LEFT_OUT, OPS  # noqa: E402
 from conformance.catalog.requirements import REQUIREMENTS  # noqa: E402
 from conformance.files import write_text  # noqa: E402
 
@@ -39,6 +39,13 @@ def requirements() -> str:
         for op in OPS.values()
     ]
     parts += ["## Ops", table(["`--rng-op`", "Also called", "Dtypes", "Kernel"], rows)]
+    rows = [[reason, f"`{pattern.pattern}`"] for reason, pattern in LEFT_OUT.items()]
+    parts += [
+        "## Not judged",
+        "`CONTRACT-COVERAGE` lists these kernels, and gives an advisory for any other whose name "
+        "suggests randomness. Dropout inside attention and RNN kernels is not judged either.",
+        table(["Why", "Kernel names"], rows),
+    ]
     return "\n\n".join(parts)
 
 
@@ -52,7 +59,7 @@ def known_defects() -> str:
 
 These are faults in Paddle itself. A case that fails in a recorded way, in a release and a layer that the entry covers, is `known-defect` and leaves the run green. Any other failure of that case is `failed`. `--rng-strict` fails them all.
 
-- Each entry has a pinned case. On an official wheel, and on a device named under "Strict on", that case must show the defect, or the entry is stale and the case fails.
+- Each entry has a pinned case. When an official wheel runs on a device named under "Strict on", that case must show the defect, or the entry is stale and the case fails.
 - Anywhere else, a pinned case that passes is `passed` with `defect_absent: true`. A fix never turns a build red.
 - On a build or device where a defect was not reproduced, it is marked unconfirmed. That covers every paddlepaddle-gpu and XPU run: see [devices](devices.md).
 - A development build, or a newer release, is excused the defects of the newest release.

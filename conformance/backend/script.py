@@ -108,7 +108,10 @@ class Script:
         """What an exception from Paddle means for the case."""
         text = " ".join(str(error).split())
         if missing := _UNREGISTERED.search(text):
-            return Unsupported("helper", f"needs the helper kernel {missing[1]!r}", missing[1])
+            where = " on the CPU, where Paddle sent the call" * ("key (CPU," in text)
+            return Unsupported(
+                "helper", f"needs the helper kernel {missing[1]!r}{where}", missing[1]
+            )
         text = text if len(text) < 800 else f"{text[:400]} ... {text[-400:]}"
         summary = f"{type(error).__name__}: {text}"
         if may_refuse:

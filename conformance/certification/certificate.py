@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from conformance.certification.mustpass import MustPass, Subject
-from conformance.report.model import RED, UNJUDGED, Report, Result, is_green
+from conformance.report.model import RED, UNJUDGED, Report, Result, is_green, lacks_own_kernel
 
 # Cases that pass without judging a value.
 _FORMALITIES = ("CONTRACT-REGISTERED", "DISPATCH-DEVICE")
@@ -26,7 +26,7 @@ def render(report: Report, listed: MustPass, subject: Subject, manifest: dict[st
         (r["op"], r["dtype"])
         for r in results
         if r["op"] and r["outcome"] not in UNJUDGED and r["requirement"] not in _FORMALITIES
-    }
+    } - {(r["op"], r["dtype"]) for r in results if lacks_own_kernel(r)}
     covered = mandatory | claimed | judged
     defects = Counter(name for r in results for name in r.get("defects", ()))
     unconfirmed = {name for r in results for name in r.get("unconfirmed", ())}

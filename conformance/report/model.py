@@ -92,6 +92,11 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
     }
 
 
+def lacks_own_kernel(result: Result) -> bool:
+    """Such a cell is not judged, even if other kernels serve some of its forms."""
+    return result.get("unsupported") == {"cause": "kernel", "lacks": result["op"]}
+
+
 def is_green(report: Report) -> bool:
     return report["verdict"]["complete"] and not any(r["outcome"] in RED for r in report["results"])
 

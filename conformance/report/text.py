@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
 from conformance.catalog.ops import OPS
-from conformance.report.model import Report, Result
+from conformance.report.model import Report, Result, lacks_own_kernel
 
 # What a cell of the grid shows: its first outcome in this order.
 CELL_WORDS = {
@@ -27,6 +27,8 @@ _ANSWERS = {True: "yes", False: "NO", None: "not judged"}
 
 def cell_outcome(results: list[Result]) -> str:
     outcomes = {result["outcome"] for result in results}
+    if any(map(lacks_own_kernel, results)):
+        outcomes -= {"passed", "known-defect", "no-golden"}
     return next(outcome for outcome in CELL_WORDS if outcome in outcomes)
 
 
@@ -53,6 +55,7 @@ def rerun(report: Report, case_id: str) -> str:
             *("--rng-seed", str(run["seed"]), "--rng-tier", run["tier"]),
             *(["--rng-profile", profile] if profile else []),
             *(["--rng-strict"] if run["strict"] else []),
+            *("--rng-report", "reports/rerun"),
         ]
     )
 
@@ -126,10 +129,13 @@ def remarks(report: Report) -> list[str]:
     """What the run could have caught, and what to bear in mind about it."""
     run, alarms = report["run"], report["false_alarms"]
     tests, sensitivity = sum(alarms["tests"].values()), run["sensitivity"]
-    return [
+    power = (
         f"{tests:,} statistical tests at α = {alarms['alpha']:g} each. The {run['tier']} tier "
         f"catches an fp32 normal whose mean is off by {sensitivity['mean_shift']:g}σ, or its std "
-        f"by {100 * sensitivity['std_error']:g}%.",
+        f"by {100 * sensitivity['std_error']:g}%."
+    )
+    return [
+        *([power] if tests else []),
         *run["notes"],
         *(f"{device} is incomplete: {why}" for device, why in run.get("missing", {}).items()),
     ]

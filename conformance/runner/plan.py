@@ -162,6 +162,8 @@ def choose_devices(machine: Machine, words: list[str]) -> list[Device]:
         )
         kind = absent.lower().partition(":")[0]
         why = f" ({lost})" if no_plugin else ""
+        if not root and kind not in names:
+            why = " (for a plug-in, set CUSTOM_DEVICE_ROOT to the folder of its library)"
         if any(device.kind.lower() == kind for device in machine.absent):
             why = f" (this Paddle is built for {kind}, but sees no such card)"
         elif kind in ("gpu", "xpu") and kind not in names:

@@ -17,6 +17,7 @@ from conformance.catalog.op import Cell
 from conformance.catalog.ops import KERNELS, OPS, cells, op_names
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.target import Target
+from conformance.report.text import cell_outcome
 from conformance.runner.matrix import cases_for, specs
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -103,3 +104,11 @@ def test_generated_docs_are_current():
     for name, page in generator["PAGES"].items():
         expected = f"{generator['NOTICE']}{page()}\n"
         assert (DOCS / name).read_text() == expected, "run python docs/generate.py"
+
+
+def test_a_cell_without_its_own_kernel_is_not_shown_as_judged():
+    by_uniform = {"op": "dropout", "outcome": "passed"}
+    lacking = {**by_uniform, "outcome": "unsupported", "unsupported": {"cause": "kernel"}}
+    for lacks, shown in (("dropout", "unsupported"), ("dropout_grad", "passed")):
+        lacking["unsupported"]["lacks"] = lacks
+        assert cell_outcome([by_uniform, lacking]) == shown

@@ -21,7 +21,10 @@ def assert_refused(run, *phrases, status=4):
         (["--rng-case=nonsense"], "not a case id"),
         (["--rng-profile=absent.toml"], "cannot read the profile"),
         (["--rng-device=gpu", "-n2"], "is not built for gpu"),
-        (["--rng-device=cpu,npu"], "no device 'npu' here. Valid: cpu"),
+        (
+            ["--rng-device=cpu,npu"],
+            "set CUSTOM_DEVICE_ROOT to the folder of its library). Valid: cpu",
+        ),
         (["--rng-op=gaussian", "--rng-dtype=int32"], "matches no case"),
         (["--rng-op=randperm", "-k", "no_such_case"], "matches no case"),
         (["--rng-op=randperm", "-k", "no_such_case", "-n2"], "matches no case"),
