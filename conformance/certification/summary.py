@@ -1,11 +1,11 @@
 """What `certify` and `verify` say about a bundle."""
 
-import sys
 from pathlib import Path
 
 from conformance.certification import bundle
 from conformance.certification.certificate import is_certified
 from conformance.report.model import suite_digest
+from conformance.report.text import printable
 
 SHOWN = 20
 
@@ -47,7 +47,4 @@ def reject(folder: Path, problems: list[str]) -> int:
 
 
 def _print(*lines: str) -> None:
-    """A bundle comes from someone else: its text may not start a line or steer the terminal."""
-    for line in lines:
-        text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
-        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(*map(printable, lines), sep="\n")

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from conformance.catalog.devices import MANDATORY
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.out} exists: remove it, or name another file")
     plan = make_plan(args)
     if not args.rng_device and len(plan.targets) > 1:
-        del plan.targets["cpu"]
+        plan = replace(plan, targets={n: t for n, t in plan.targets.items() if n != "cpu"})
     if len(plan.targets) != 1:
         raise InputError(f"pass --rng-device with one of {', '.join(plan.targets)}")
     (target,), cells = plan.targets.values(), claimable(plan)

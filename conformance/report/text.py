@@ -120,7 +120,7 @@ def excused(report: Report) -> list[str]:
     for waiver in report["waivers"]:
         use = cases(waiver["used"]) if waiver["used"] else "UNUSED in this run"
         lines.append(
-            f"  {waiver['scope']}, until {waiver['expires']}: {waiver['reason']!r} ({use})"
+            f"  {waiver['scope']}, until {waiver['expires']}: {printable(waiver['reason'])} ({use})"
         )
     return [*lines, ""] if lines else []
 
@@ -162,6 +162,11 @@ def _verdicts(report: Report) -> list[str]:
         *(f"{name}: {verdict_line(own)}" for name, own in devices.items() if len(devices) > 1),
         verdict_line(report["verdict"]),
     ]
+
+
+def printable(line: str) -> str:
+    """Someone else's text may not start a line or steer the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
 
 
 def cases(count: int) -> str:

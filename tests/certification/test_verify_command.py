@@ -275,7 +275,8 @@ def test_a_failure_relabelled_as_unsupported(cause, lacks, copy, rejection):
 def test_a_whole_kernel_relabelled_as_unsupported(dtype, unregister, message, copy):
     with forged(copy) as report:
         for result in pick(report, dtype=dtype):
-            if result["op"] == "gaussian" or result["requirement"] == "ALIAS-LAW":
+            borrows = result["requirement"] == "ALIAS-LAW" or "-twin/" in result["id"]
+            if result["op"] == "gaussian" or borrows:
                 unsupported(result, "kernel", "gaussian")
         if unregister:
             report["environment"]["devices"]["host_npu:0"]["kernels"]["gaussian"].remove(dtype)

@@ -1,6 +1,7 @@
 """Known defects are narrow, layered, and strict only where they are certain."""
 
 import datetime
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -106,6 +107,7 @@ def test_versions_are_held_to_known_releases(version, releases):
 def test_pasted_snippet_fails_on_stock_paddle(defect):
     program = f"import numpy as np, paddle\n{defect.snippet}"
     done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True)
-    shown = ("AssertionError", "SIGFPE", "Timeout (", "num_col_dims", "not initialized yet")
+    shown = ("AssertionError", "Timeout (", "num_col_dims", "not initialized yet")
     assert done.returncode != 0
-    assert any(sign in done.stderr for sign in shown), done.stderr
+    died = done.returncode == -signal.SIGFPE
+    assert died or any(sign in done.stderr for sign in shown), done.stderr

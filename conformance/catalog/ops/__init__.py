@@ -47,6 +47,7 @@ def op_names() -> dict[str, tuple[str, ...]]:
     """Each accepted spelling, in lower case, and the ops that it selects."""
     names: dict[str, tuple[str, ...]] = {name: (name,) for name in OPS}
     for op in OPS.values():
-        for alias in {*op.aliases, *([op.backward] if op.backward else [])} - {*OPS}:
+        own_backward = [op.backward] if op.backward == f"{op.name}_grad" else []
+        for alias in [*op.aliases, *own_backward]:
             names[alias.lower()] = (*names.get(alias.lower(), ()), op.name)
     return names
