@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import faulthandler
+import gc
 import os
 import signal
 import socket
@@ -27,6 +28,9 @@ _DEFAULTS = {
     "FLAGS_allocator_strategy": "auto_growth",
     "FLAGS_fraction_of_gpu_memory_to_use": "0.02",
     "OPENBLAS_NUM_THREADS": "1",
+    # Keeps freed samples' pages, which would otherwise be faulted in again for each case.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
     "GLOG_minloglevel": "2",
     "PYTHONWARNINGS": "ignore",
 }
@@ -145,6 +149,7 @@ def serve() -> None:
     faulthandler.enable(all_threads=False)
     _parent = Connection(int(sys.argv[1]))
     del sys.argv[1:]
+    gc.set_threshold(100_000)  # importing Paddle makes many objects, and no garbage
     with contextlib.suppress(EOFError):
         while True:
             function, arguments = _parent.recv()

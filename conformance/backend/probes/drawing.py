@@ -101,7 +101,8 @@ def never_changing(shaped: Function, shapes: list[list[int]], item_bytes: int) -
 
 def rows_of_huge(draw: Function, view: Function, shape: list[int], chosen: list[int]) -> Array:
     x = draw(shape)
-    return np.array([view(read(x[row].cpu())) for row in chosen])
+    # Reading a view would copy the whole of its base.
+    return np.array([view(read(x[row].cpu().clone())) for row in chosen])
 
 
 def element(y: Array, index: int) -> float:
