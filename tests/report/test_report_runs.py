@@ -53,7 +53,7 @@ def test_two_nights(suite, cli, python, zoo_plugin, tmp_path, capsys):
     assert main(["repro", broken[0]["id"], "--rng-report", str(second.folder)]) == 0
     program, advice = capsys.readouterr()
     assert [python("-c", program, env=env).status for env in (faulty, zoo_plugin)] == [1, 0]
-    again = suite(*shlex.split(advice.splitlines()[-1])[4:], env=faulty)
+    again = suite(*shlex.split(advice.splitlines()[-1])[4:-2], env=faulty)
     assert [r["detail"] for r in again.results()] == [broken[0]["detail"]]
 
 
