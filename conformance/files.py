@@ -70,8 +70,9 @@ def validate(data: Any, schema: Mapping[str, Any], context: str) -> None:
 def unknown(what: str, word: str, valid: Iterable[str]) -> str:
     """Say that `word` is not one of `valid`, and which one is nearest."""
     choices = list(valid)
-    nearest = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.4)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
+    spelled = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.lower(), spelled, n=1, cutoff=0.4)
+    hint = f"; did you mean {spelled[nearest[0]]!r}?" if nearest else "."
     return f"unknown {what} {word!r}{hint} Valid: {', '.join(choices)}"
 
 

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from conformance.catalog.devices import Device
-from conformance.catalog.profile import read_profile
 from conformance.certification import certificate
 from conformance.certification.audit import audit
 from conformance.certification.mustpass import MustPass, Subject
 from conformance.files import MIB, InputError, read_json, read_text, write_text
 from conformance.report.model import Report
 from conformance.report.store import SIZE_LIMIT, read_report
+from conformance.schemas import TEXT, TEXTS, record
+from conformance.storage.profiles import read_profile
 
 FORMAT = 1
 MANIFEST, SUMS, CERTIFICATE = "bundle.json", "SHA256SUMS", "certificate.html"
@@ -25,21 +26,15 @@ REPORTS = ("report.json", "report.html")
 FILES = (MANIFEST, CERTIFICATE, ENVIRONMENT, PROFILE, *REPORTS)
 
 
-def _record(**keys: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": keys, "required": list(keys)}
-
-
-_TEXT = {"type": "string"}
-_TEXTS = {"type": "array", "items": _TEXT}
-_DIGESTS = {"type": "object", "additionalProperties": _TEXT}
-_SCHEMA = _record(
+_DIGESTS = {"type": "object", "additionalProperties": TEXT}
+_SCHEMA = record(
     format={"const": FORMAT},
-    must_pass=_record(version={"type": "integer", "minimum": 1}, digest=_TEXT),
-    suite=_record(version=_TEXT, digest=_TEXT),
+    must_pass=record(version={"type": "integer", "minimum": 1}, digest=TEXT),
+    suite=record(version=TEXT, digest=TEXT),
     plugins=_DIGESTS,
     goldens=_DIGESTS,
-    compared=_TEXTS,
-    helpers={"type": "object", "additionalProperties": _record(device=_TEXTS, cpu=_TEXTS)},
+    compared=TEXTS,
+    helpers={"type": "object", "additionalProperties": record(device=TEXTS, cpu=TEXTS)},
 )
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from conformance.backend.kernels import require_backward
 from conformance.backend.trial import Trial
-from conformance.catalog import goldens
 from conformance.catalog.dtypes import FLOATING
 from conformance.catalog.ops import OPS
-from conformance.catalog.profile import FORMAT
 from conformance.catalog.target import Target
 from conformance.runner.plan import Plan
 from conformance.runner.supervisor import Supervisor
+from conformance.storage import goldens
+from conformance.storage.profiles import FORMAT
 
 _TEMPLATE = """\
 # What this backend claims. Pass the file as --rng-profile; docs/profiles.md has every key.

@@ -5,13 +5,13 @@ from typing import Any
 
 from conformance.backend.child import Child, Died
 from conformance.backend.probes.dispatch import registry
-from conformance.catalog import goldens
 from conformance.catalog.ops import OPS
 from conformance.catalog.target import Target
 from conformance.certification import bundle
 from conformance.certification.mustpass import MustPass
 from conformance.files import InputError
 from conformance.report.model import UNJUDGED, Report
+from conformance.storage import goldens
 
 
 def manifest_of(report: Report, listed: MustPass, target: Target) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from conformance import __version__
-from conformance.catalog import goldens
 from conformance.catalog.target import Target
 from conformance.checks.golden import record
 from conformance.files import InputError
@@ -17,6 +16,7 @@ from conformance.runner.launch import launch
 from conformance.runner.options import add_options, as_arguments
 from conformance.runner.plan import Plan, make_plan
 from conformance.runner.supervisor import Supervisor
+from conformance.storage import goldens
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

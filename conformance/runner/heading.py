@@ -3,10 +3,10 @@
 from typing import Any
 
 from conformance import __version__
-from conformance.catalog import goldens
 from conformance.catalog.tiers import TIERS
 from conformance.report.model import FORMAT, Report, ids_digest, suite_digest
 from conformance.runner.plan import Plan
+from conformance.storage import goldens
 
 
 def heading(plan: Plan) -> Report:

@@ -10,17 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from conformance.backend.discovery import Machine, discover
-from conformance.catalog import goldens
 from conformance.catalog.case import Case
 from conformance.catalog.devices import Device
 from conformance.catalog.dtypes import DTYPE_NAMES, F32
 from conformance.catalog.names import resolve_names
 from conformance.catalog.ops import OPS, op_names
-from conformance.catalog.profile import Profile, read_profile
+from conformance.catalog.profile import Profile
 from conformance.catalog.target import Target
 from conformance.catalog.tiers import DEFAULT_SEED, TIERS
 from conformance.files import InputError, unknown
 from conformance.runner import matrix
+from conformance.storage import goldens
+from conformance.storage.profiles import read_profile
 
 # Cases of these requirements are run together: they share a second process, or fill the memory.
 _TOGETHER = {"SEED-PROCESS": "process", "GRAPH-RESUME": "process", "CONTRACT-HUGE": "huge"}

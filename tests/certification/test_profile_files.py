@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from conformance.catalog.devices import Device
 from conformance.catalog.ops import OPS
-from conformance.catalog.profile import MAX_WAIVERS, Waiver, read_profile
+from conformance.catalog.profile import MAX_WAIVERS, Vocabulary, Waiver, read_profile
 from conformance.catalog.target import Target
 from conformance.certification.claims import profile_text
 from conformance.files import InputError
@@ -127,3 +127,16 @@ def test_the_commented_examples_are_valid(read):
     profile = read("\n".join(lines))
     assert profile.provenance
     assert [waiver.scope for waiver in profile.waivers] == ["DIST-PRECISION gaussian float64"]
+
+
+@pytest.mark.parametrize("listed", ['["C5", "G1"]', '["c5", " g1", "C5"]', '"C5, g1"'])
+def test_fixed_lists_defects_in_any_letter_case(read, listed):
+    assert read(f"{HEAD}fixed = {listed}").fixed == ("C5", "G1")
+
+
+def test_a_fixed_defect_must_be_one_of_the_vocabulary(read):
+    with pytest.raises(InputError, match="at fixed: unknown defect 'C-19'; did you mean 'C19'"):
+        read(f'{HEAD}fixed = ["C-19"]')
+    read(f'{HEAD}fixed = ["C5"]')
+    with pytest.raises(InputError, match=r"unknown defect 'C5'.* Valid: C1$"):
+        read_profile(read.path, Vocabulary(defects=("C1",)))

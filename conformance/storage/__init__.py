@@ -1,0 +1,1 @@
+"""The files that a backend keeps: its profile and its goldens."""

@@ -1,0 +1,182 @@
+"""Reads a backend's profile."""
+
+import datetime
+import re
+import sys
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from conformance.catalog.defects import DEFECTS
+from conformance.catalog.dtypes import DTYPE_NAMES
+from conformance.catalog.names import resolve_names
+from conformance.catalog.op import Op
+from conformance.catalog.ops import KERNELS, OPS, op_names
+from conformance.catalog.profile import Profile, Waiver
+from conformance.catalog.requirements import REQUIREMENTS
+from conformance.files import MIB, InputError, read_text, unknown, validate
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+FORMAT = 1
+LIMIT = MIB
+MAX_WAIVERS = 200
+_TEXT = {"type": "string", "pattern": r"\S"}
+_WORDS = {"type": ["string", "array"], "items": {"type": "string"}}
+_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "format": {"type": "integer", "const": FORMAT},
+        "device": _TEXT,
+        "golden": _TEXT,
+        "provenance": {"type": "string"},
+        "paddle_cuda_kernels": _WORDS,
+        "fixed": _WORDS,
+        "claims": {"type": "object", "additionalProperties": _WORDS},
+        "waivers": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {
+                    "requirement": _TEXT,
+                    "op": {**_WORDS, "minItems": 1},
+                    "dtype": {**_WORDS, "minItems": 1},
+                    "params": {**_WORDS, "minItems": 1},
+                    "reason": _TEXT,
+                    "expires": {},
+                },
+                "required": ["requirement", "op", "reason", "expires"],
+                "additionalProperties": False,
+            },
+        },
+    },
+    "required": ["format", "device"],
+    "additionalProperties": False,
+}
+
+
+class Vocabulary(NamedTuple):
+    """The words that a profile may use. An old bundle's profile is read with those of its day."""
+
+    ops: Mapping[str, Op] = OPS
+    spellings: Mapping[str, tuple[str, ...]] = op_names()
+    kernels: Collection[str] = KERNELS
+    requirements: Collection[str] = REQUIREMENTS
+    defects: Collection[str] = DEFECTS
+
+
+def read_profile(path: Path, words: Vocabulary = Vocabulary()) -> Profile:  # noqa: B008
+    text = read_text(path, "profile", LIMIT)
+    try:
+        data = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: the profile is not valid TOML: {_quoted(error, text)}") from None
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise InputError(f"{path}: format {data['format']} is too new: upgrade this suite")
+    if isinstance(data.get("waivers"), list) and len(data["waivers"]) > MAX_WAIVERS:
+        raise InputError(f"{path}: a profile may have at most {MAX_WAIVERS} waivers")
+    validate(data, _SCHEMA, f"{path}: not a valid profile")
+    device = data["device"].partition(":")[0].strip().lower()
+    if not device:
+        raise InputError(f"{path}: at device: {data['device']!r} names no kind of device")
+    return Profile(
+        device=device,
+        claims=_claims(f"{path}: at claims", data.get("claims", {}), words),
+        golden=_folder(path, data["golden"]) if "golden" in data else None,
+        provenance=data.get("provenance", ""),
+        paddle_cuda_kernels=_resolve(
+            f"{path}: at paddle_cuda_kernels",
+            "kernel",
+            data.get("paddle_cuda_kernels", []),
+            {kernel: (kernel,) for kernel in words.kernels},
+        ),
+        waivers=tuple(
+            _waiver(f"{path}: at waivers[{index}]", table, words)
+            for index, table in enumerate(data.get("waivers", []))
+        ),
+        text=text,
+        fixed=_defects(f"{path}: at fixed", data.get("fixed", []), words),
+    )
+
+
+def _quoted(error: Exception, text: str) -> str:
+    """The parser's message with the line that it names, since it says little about the cause."""
+    number = re.search(r"at line (\d+)", str(error))
+    lines = text.rstrip().split("\n")
+    line = lines[min(int(number[1]), len(lines)) - 1 if number else -1].strip()
+    hint = "; write the date as YYYY-MM-DD" if line.startswith("expires") else ""
+    return f"{error}: {line[:80]!r}{hint}"
+
+
+def _claims(where: str, table: dict[str, Any], words: Vocabulary) -> frozenset[tuple[str, str]]:
+    return frozenset(
+        (op, dtype)
+        for key, listed in table.items()
+        for op in _resolve(where, "op", key, words.spellings)
+        for dtype in _dtypes(f"{where}.{key}", listed, [words.ops[op]])
+    )
+
+
+def _folder(path: Path, name: str) -> Path:
+    try:
+        return (path.parent / Path(name).expanduser()).resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{path}: at golden: {name!r} cannot name a folder: {error}") from None
+
+
+def _waiver(where: str, table: dict[str, Any], words: Vocabulary) -> Waiver:
+    requirement = _id(
+        f"{where}.requirement", "requirement", table["requirement"], words.requirements
+    )
+    names = _resolve(f"{where}.op", "op", table["op"], words.spellings)
+    ops = [words.ops[name] for name in names]
+    sets = {p.name.lower(): (p.name,) for op in ops for p in op.params}
+    return Waiver(
+        requirement=requirement,
+        ops=names,
+        dtypes=_dtypes(f"{where}.dtype", table.get("dtype", []), ops),
+        params=_resolve(f"{where}.params", "parameter set", table.get("params", []), sets),
+        reason=table["reason"],
+        expires=_date(f"{where}.expires", table["expires"]),
+    )
+
+
+def _defects(where: str, listed: str | list[str], words: Vocabulary) -> tuple[str, ...]:
+    text = listed if isinstance(listed, str) else ",".join(listed)
+    ids = (_id(where, "defect", word, words.defects) for word in text.replace(",", " ").split())
+    return tuple(dict.fromkeys(ids))
+
+
+def _id(where: str, what: str, word: str, ids: Collection[str]) -> str:
+    """Ids are in upper case, and may be typed in any."""
+    if (name := word.strip().upper()) not in ids:
+        raise InputError(f"{where}: {unknown(what, name, ids)}")
+    return name
+
+
+def _dtypes(where: str, listed: str | list[str], ops: list[Op]) -> tuple[str, ...]:
+    judged = {dtype for op in ops for dtype in op.dtypes}
+    names = {name: dtypes for name, dtypes in DTYPE_NAMES.items() if judged >= set(dtypes)}
+    return _resolve(where, "dtype", listed, names)
+
+
+def _resolve(
+    where: str, what: str, listed: str | list[str], names: Mapping[str, tuple[str, ...]]
+) -> tuple[str, ...]:
+    try:
+        return resolve_names(what, [listed] if isinstance(listed, str) else listed, names)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def _date(where: str, value: object) -> datetime.date:
+    if isinstance(value, datetime.datetime):
+        return value.date()
+    try:
+        # Not fromisoformat, which takes other spellings in other versions of Python.
+        return datetime.datetime.strptime(str(value).strip(), "%Y-%m-%d").date()
+    except ValueError:
+        raise InputError(f"{where}: write the date {str(value)!r} as YYYY-MM-DD") from None
