@@ -17,12 +17,11 @@ from conformance.backend.lazy import paddle
 from conformance.backend.probes.dispatch import black_listed
 from conformance.catalog.devices import KINDS, Device, threads_per_multiprocessor
 from conformance.catalog.dtypes import BF16, DTYPE_NAMES
+from conformance.catalog.needs import STRIDED_HELPERS as STRIDED_HELPERS
 from conformance.catalog.ops import KERNELS, RANDOM_NAME
 from conformance.files import InputError
 
 INSTALL = "pip install paddlepaddle setuptools, or install your vendor's build"
-# Without these a device cannot fill a strided view.
-STRIDED_HELPERS = ("contiguous", "strided_copy")
 _VARIABLES = ("FLAGS_", "CUSTOM_DEVICE_", "XPU_", "CUDA_VISIBLE_DEVICES")
 _DRIVER = Path("/sys/module/nvidia/version")
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from conformance.backend.calls import Calls
 from conformance.backend.child import beat
-from conformance.backend.probes import dispatch
+from conformance.backend.probes import aliasing, dispatch
 from conformance.backend.script import Ended, Finding, Script, Unsupported
 from conformance.backend.trial import Trial
+from conformance.catalog import needs, releases
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS
 from conformance.stats.measures import itself
@@ -81,6 +82,35 @@ def borrow(trial: Trial, kernel: str, dtype: str) -> None:
         if not script.findings:
             return
     raise Unsupported("broken", f"needs the {dtype} kernel {kernel!r}, which is broken", kernel)
+
+
+def require_needs(trial: Trial) -> None:
+    """End the case unless it has all that its declaration names."""
+    case, target = trial.case, trial.target
+    wanted = target.rulebook.needs_of(case)
+    for kernel, dtype in target.rulebook.borrowed_by(case):
+        borrow(trial, kernel, dtype)
+    for kernel, dtype in target.rulebook.kernels_of(case):
+        require_kernel(trial, kernel, dtype, target.owes(trial.cell, kernel))
+    if needs.VIEWS in wanted:
+        require_views(trial)
+    if needs.NO_FALLBACK in wanted:
+        require_in_place_helpers(trial)
+    if needs.SECOND_CARD in wanted and trial.device.cards < 2:
+        raise Unsupported("cards", "needs a second card")
+    if needs.GENERATOR in wanted and not releases.has_api(needs.GENERATOR, target.paddle):
+        raise Unsupported("release", f"Paddle {target.paddle} has no {needs.GENERATOR}")
+
+
+def require_in_place_helpers(trial: Trial) -> None:
+    """Some fills are a chain of in-place ops. One that falls back to the CPU moves the tensor."""
+    if trial.cell.op.name != trial.cell.form.kernel:
+        trial.run(dispatch.without_fallback, trial.calls.draw, [8])
+
+
+def require_views(trial: Trial) -> None:
+    if not trial.run(aliasing.has_views, trial.cell.dtype).value:
+        raise Unsupported("views", "slices are copies here")
 
 
 def require_forward(trial: Trial) -> None:

@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,15 @@ class Finding:
     repro: str
     figures: dict[str, float] = field(default_factory=dict)
     picture: dict[str, Any] | None = None
+    # The values that were judged, until the predictions of known defects have seen them.
+    subjects: tuple[Any, ...] = field(default=(), repr=False)
+    # The known defects whose predictions this output meets.
+    agrees_with: tuple[str, ...] = ()
+
+    def record(self) -> dict[str, Any]:
+        """As the report holds it, and as `decide` reads it."""
+        own = {"symptom": self.symptom, "message": self.message, "figures": self.figures}
+        return own | ({"agrees_with": list(self.agrees_with)} if self.agrees_with else {})
 
 
 class Ended(Exception):
@@ -54,6 +63,9 @@ class Traced:
 
     def __getitem__(self, index: int | slice) -> "Traced":
         return Traced(self.script, f"{self.name}[{index!r}]", self.value[index])
+
+    def __iter__(self) -> "Iterator[Traced]":
+        return (self[index] for index in range(len(self.value)))
 
     def __repr__(self) -> str:
         return self.name
@@ -145,7 +157,8 @@ class Script:
         message = f"{reading.fault}\n{reading.what}: {_show(reading.seen)}, expected {expected}"
         known = {"seen": reading.seen, **(figures or {})}
         known = {name: _plain(figure) for name, figure in known.items() if math.isfinite(figure)}
-        self.findings.append(Finding(reading.symptom, message, repro, known, picture and picture()))
+        drawn, judged = picture and picture(), tuple(map(_value, subjects))
+        self.findings.append(Finding(reading.symptom, message, repro, known, drawn, judged))
 
     def fail(self, symptom: str, message: str) -> None:
         """Record that getting this far is itself the fault."""

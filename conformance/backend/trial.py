@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,10 +19,11 @@ from conformance.catalog.op import Cell
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.target import Target
 from conformance.catalog.tiers import TIERS
+from conformance.stats.bounds import ALPHA
 
 # Enough values that two different streams never agree on all, even for a loaded coin.
 SMALL = 256
-_shared: dict[tuple[object, ...], Any] = {}
+_shared: dict[Hashable, Any] = {}
 _calls: dict[tuple[object, ...], Calls] = {}
 
 
@@ -39,6 +40,8 @@ class Job:
     pin: Pin | None = None
     # Kernels, each with a dtype, that are known to kill the process.
     broken: frozenset[tuple[str, str]] = frozenset()
+    # The chance that a statistical case may fail a correct kernel.
+    alpha: float = ALPHA
 
 
 class NoGolden(Exception):
@@ -50,6 +53,7 @@ class Trial(Script):
         title = f"{job.case.id}\n{REQUIREMENTS[job.case.requirement].sentence}"
         super().__init__(Transcript(title, job.target.device))
         self.job, self.case, self.target, self.device = job, job.case, job.target, job.target.device
+        self.alpha = job.alpha
         # A checksum of what was drawn, and further keys for the result.
         self.digest: int | None = None
         self.extra: dict[str, Any] = {}
@@ -106,6 +110,13 @@ class Trial(Script):
         result = self.run(function, *arguments)
         _shared[key] = result.value
         return result
+
+    def once(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        """A small result that the cases of one sample share."""
+        key = (*self.case[2:], self.seed, self.size, key)
+        if key not in _shared:
+            _shared[key] = compute()
+        return _shared[key]
 
     def absorb(self, values: Any) -> None:
         """Count values towards the digest. They must be the same whenever the case is run."""

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from conformance.backend.kernels import borrow, require_kernel
-from conformance.backend.probes import aliasing, dispatch
-from conformance.backend.script import Unsupported
+from conformance.backend.kernels import require_in_place_helpers as require_in_place_helpers
+from conformance.backend.kernels import require_views as require_views
+from conformance.backend.probes import aliasing
 from conformance.backend.trial import Trial
-from conformance.cases.cells import item_bytes, own_random_kernel, wraps
+from conformance.cases.cells import item_bytes, own_random_kernel
 from conformance.catalog.dtypes import COMPLEX, INTEGER
+from conformance.catalog.needs import NO_FALLBACK, STRIDED_HELPERS, TWIN, VIEWS
 from conformance.catalog.op import FILLS, RANDOM, TRANSPOSES, Cell
 from conformance.catalog.ops import OPS
 from conformance.checks.exact import (
@@ -23,7 +24,6 @@ from conformance.checks.exact import (
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement
 from conformance.stats import order
-from conformance.stats.bounds import ALPHA
 
 fills = headline(FILLS)
 
@@ -40,55 +40,56 @@ def has_twin(cell: Cell) -> bool:
     return cell.headline and cell.op.twin is not None and cell.dtype in OPS[cell.op.twin].dtypes
 
 
-def require_in_place_helpers(trial: Trial) -> None:
-    """Some fills are a chain of in-place ops. One that falls back to the CPU moves the tensor."""
-    if wraps(trial.cell):
-        trial.run(dispatch.without_fallback, trial.calls.draw, [8])
-
-
-def require_views(trial: Trial) -> None:
-    if not trial.run(aliasing.has_views, trial.cell.dtype).value:
-        raise Unsupported("views", "slices are copies here")
-
-
-@requirement("ALIAS-SAME", lambda cell: cell.headline and (cell.has(FILLS) or cell.has(TRANSPOSES)))
+@requirement(
+    "ALIAS-SAME",
+    lambda cell: cell.headline and (cell.has(FILLS) or cell.has(TRANSPOSES)),
+    check="same-tensor",
+    needs=(NO_FALLBACK,),
+)
 def test_same_tensor(trial: Trial) -> None:
-    require_in_place_helpers(trial)
-    kept = trial.run(aliasing.identity_kept, trial.calls.operand, trial.calls.apply)
-    assert_is(kept[0], True, "the result is another tensor")
-    assert_is(kept[1], True, "the tensor moved to other memory")
-    assert_is(kept[2], True, "the tensor changed its dtype or place")
+    """An in-place op returns its operand, on the same memory."""
+    calls = trial.calls
+    same_tensor, same_memory, same_type = trial.run(
+        aliasing.identity_kept, calls.operand, calls.apply
+    )
+    assert_is(same_tensor, True, "the result is another tensor")
+    assert_is(same_memory, True, "the tensor moved to other memory")
+    assert_is(same_type, True, "the tensor changed its dtype or place")
 
 
-@requirement("ALIAS-VIEW", fills)
+@requirement("ALIAS-VIEW", fills, check="views-see-the-fill", needs=(NO_FALLBACK, VIEWS))
 def test_views_see_the_fill(trial: Trial) -> None:
-    require_views(trial)
-    require_in_place_helpers(trial)
+    """Views that were taken before a fill show the new values."""
     trial.reseed()
     stale = trial.run(aliasing.stale_in_views, trial.calls.apply, trial.cell.dtype)
     assert_none(stale, "views taken before the fill do not show it")
 
 
 @requirement(
+    "ALIAS-OUTSIDE", fills, {"rows": np.s_[2:5]}, check="fill-of", needs=(NO_FALLBACK, VIEWS)
+)
+@requirement(
     "ALIAS-OUTSIDE",
     fills,
-    {"rows": np.s_[2:5], "strided": np.s_[1::2, 3::4], "column": np.s_[:, 5]},
+    {"strided": np.s_[1::2, 3::4], "column": np.s_[:, 5]},
+    check="fill-of",
+    needs=(NO_FALLBACK, VIEWS),
+    helpers=STRIDED_HELPERS,
 )
 def test_fill_of(trial: Trial, index: Any) -> None:
-    """The same seed over two different backgrounds shows which elements were written."""
-    require_views(trial)
-    require_in_place_helpers(trial)
-    one, other = (
-        trial.run(aliasing.fill_view, trial.calls.apply, trial.cell.dtype, index, old, trial.seed)
-        for old in (7, -9)
-    )
-    assert_all_zero(one[2], "the fill wrote outside its view")
-    assert_same_bits(one[0], one[1], "the base does not hold what the view does")
-    assert_same_bits(one[0], other[0], "the fill left part of its view as it was")
+    """A fill of a view writes all of the view into the base, and nothing else."""
+    apply, dtype = trial.calls.apply, trial.cell.dtype
+    inside, view, outside = trial.run(aliasing.fill_view, apply, dtype, index, 7, trial.seed)
+    # The same seed over other old values shows which elements were written.
+    inside_again, _, _ = trial.run(aliasing.fill_view, apply, dtype, index, -9, trial.seed)
+    assert_all_zero(outside, "the fill wrote outside its view")
+    assert_same_bits(inside, view, "the base does not hold what the view does")
+    assert_same_bits(inside, inside_again, "the fill left part of its view as it was")
 
 
-@requirement("ALIAS-OVERWRITE", fills)
+@requirement("ALIAS-OVERWRITE", fills, check="old-values-vanish")
 def test_old_values_vanish(trial: Trial) -> None:
+    """A fill gives the same values whatever the tensor held, NaN and inf included."""
     dtype = trial.cell.dtype
     olds: list[complex] = [-1, 99] if dtype in INTEGER else [nan, inf, 99]
     for size in (1, 1023, 70_001):
@@ -98,28 +99,33 @@ def test_old_values_vanish(trial: Trial) -> None:
             assert_same_bits(over_zeros, over, f"a fill of {size} depends on the old value {old}")
 
 
-@requirement("ALIAS-LAW", has_twin)
+@requirement("ALIAS-LAW", has_twin, check="one-law", needs=(TWIN,), statistical=True)
 def test_one_law(trial: Trial) -> None:
+    """The in-place form and the out-of-place form draw from one distribution."""
     cell = trial.cell
     twin = Cell(OPS[cell.op.twin or ""], cell.dtype, cell.params)
-    borrow(trial, twin.form.kernel, cell.dtype)
-    require_kernel(trial, twin.form.kernel, cell.dtype, owed=False)
     trial.reseed()
     filled, fresh = trial.draw(2**17), trial.run(trial.calls_of(twin, "twin_").values, 2**17)
-    readings = order.alike(filled.value, fresh.value, ALPHA)
+    readings = order.alike(filled.value, fresh.value, trial.alpha)
     assert_readings(trial, readings, f"between this op and {twin.op.name}", filled, fresh)
 
 
-@requirement("ALIAS-TRANSPOSE", transposing)
+@requirement("ALIAS-TRANSPOSE", transposing, check="values-kept")
 def test_values_kept(trial: Trial) -> None:
+    """After transpose_, each value is where NumPy's transpose puts it."""
     dtype, perm = trial.cell.dtype, trial.cell.params.values["perm"]
     seen = trial.run(aliasing.transposed, trial.calls.apply, dtype, shape_for(perm))
     expected = trial.run(aliasing.numbered_transposed, shape_for(perm), dtype, perm)
     assert_values(seen, expected, "the values are not the transposed ones")
 
 
-@requirement("ALIAS-FRESH", lambda cell: cell.headline and cell.has(RANDOM) and not cell.has(FILLS))
+@requirement(
+    "ALIAS-FRESH",
+    lambda cell: cell.headline and cell.has(RANDOM) and not cell.has(FILLS),
+    check="nothing-else-changes",
+)
 def test_nothing_else_changes(trial: Trial) -> None:
+    """A call changes neither its input nor the result of the call before."""
     calls = trial.calls
     trial.reseed()
     assert_none(
@@ -130,7 +136,11 @@ def test_nothing_else_changes(trial: Trial) -> None:
         assert_none(changed, "the call changed its input")
 
 
-@requirement("ALIAS-FRESH", lambda cell: own_random_kernel(cell) and not cell.has(FILLS))
+@requirement(
+    "ALIAS-FRESH",
+    lambda cell: own_random_kernel(cell) and not cell.has(FILLS),
+    check="neighbours-in-memory",
+)
 def test_neighbours_in_memory(trial: Trial) -> None:
     """A kernel that writes whole tiles runs past the end of its result."""
     for size in (1, 1089):

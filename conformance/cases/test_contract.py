@@ -3,20 +3,20 @@
 import numpy as np
 import psutil
 
-from conformance.backend.kernels import require_backward
 from conformance.backend.probes import dispatch, drawing
 from conformance.backend.script import Unsupported
 from conformance.backend.trial import Trial
 from conformance.cases.cells import item_bytes
 from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.needs import BACKWARD
 from conformance.catalog.op import ANY_SHAPE, PERMUTES, RANDOM, TRANSPOSES
 from conformance.catalog.ops import KERNELS, LEFT_OUT, NOT_RANDOM, RANDOM_NAME
+from conformance.catalog.tiers import HUGE, HUGE_ROWS
 from conformance.checks.exact import assert_is, assert_none
 from conformance.checks.hazards import draw_promptly
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement, reserved_for, sampled
 from conformance.stats import measures, order
-from conformance.stats.bounds import ALPHA
 
 SHAPES = {
     "odd": [[1], [7], [3, 5], [1, 1, 9]],
@@ -24,7 +24,6 @@ SHAPES = {
     "zero-d": [[]],
     "zero-size": [[0], [3, 0, 2]],
 }
-HUGE = [2049, 2**20]
 
 
 def assert_shape(trial: Trial, shape: list[int], expected: list[int]) -> None:
@@ -35,24 +34,35 @@ def assert_shape(trial: Trial, shape: list[int], expected: list[int]) -> None:
     assert_is(seen, [expected, dtype, place], "the output is misshapen")
 
 
-@requirement("CONTRACT-SHAPE", headline(ANY_SHAPE), SHAPES)
+@requirement("CONTRACT-SHAPE", headline(ANY_SHAPE), SHAPES, check="shape")
 def test_shape(trial: Trial, shapes: list[list[int]]) -> None:
+    """The output has the shape, dtype and place asked for, at any rank."""
     for shape in shapes:
         assert_shape(trial, shape, [*shape, *trial.cell.form.trailing])
 
 
-@requirement("CONTRACT-SHAPE", lambda c: c.headline and c.has(RANDOM) and not c.has(ANY_SHAPE))
+@requirement(
+    "CONTRACT-SHAPE",
+    lambda c: c.headline and c.has(RANDOM) and not c.has(ANY_SHAPE),
+    check="length",
+)
 def test_length(trial: Trial) -> None:
+    """An op that takes a length gives that many values."""
     for length in (1, 7, 1001):
         assert_shape(trial, [length], [length])
 
 
-@requirement("CONTRACT-SHAPE", headline(TRANSPOSES), {"odd": 7, "zero-size": 0})
+@requirement("CONTRACT-SHAPE", headline(TRANSPOSES), {"odd": 7, "zero-size": 0}, check="swapped")
 def test_swapped(trial: Trial, length: int) -> None:
+    """transpose_ swaps the lengths of the axes, even if one is 0."""
     assert_shape(trial, [length], [2, length])
 
 
-@requirement("CONTRACT-WRITTEN", lambda c: c.headline and c.has(RANDOM) and not c.has(PERMUTES))
+@requirement(
+    "CONTRACT-WRITTEN",
+    lambda c: c.headline and c.has(RANDOM) and not c.has(PERMUTES),
+    check="every-element",
+)
 def test_every_element(trial: Trial) -> None:
     """An element that a kernel skips keeps what the allocator left there, call after call."""
     sizes = [1, 2, 3, 5, 33, 1023, 1025, 4099, 65_537, *trial.device.boundaries]
@@ -68,6 +78,8 @@ def test_every_element(trial: Trial) -> None:
     "CONTRACT-HUGE",
     sampled(lambda cell: cell.headline and cell.op.core),
     when=lambda target, tier, cell: tier == "deep",
+    check="past-int32",
+    statistical=True,
 )
 def test_past_int32(trial: Trial) -> None:
     """Where a 32-bit index or offset wraps, rows are left unwritten or repeat earlier ones."""
@@ -77,37 +89,40 @@ def test_past_int32(trial: Trial) -> None:
     if needed > free:
         raise Unsupported("memory", f"needs {needed / 2**30:.0f} GiB, has {free / 2**30:.0f} GiB")
     trial.reseed()
-    calls, rows = trial.calls, [0, 1023, 1024, 2047, 2048]
+    calls, rows = trial.calls, HUGE_ROWS
     first, second = (
         trial.run(drawing.rows_of_huge, calls.draw, calls.view, HUGE, rows) for _ in "12"
     )
-    for index, row in enumerate(rows[1:], 1):
-        readings = order.alike(first.value[index], first.value[0], ALPHA / 8)
-        assert_readings(trial, readings, f"between rows {row} and 0", first[index], first[0])
-    both = trial.run(
-        measures.joined, *(call[i] for call in (first, second) for i in range(len(rows)))
-    )
-    assert_readings(trial, order.repeats(both.value, ALPHA / 2), "over two huge calls", both)
+    row_zero, *later_rows = first
+    for number, row in zip(rows[1:], later_rows, strict=True):
+        readings = order.alike(row.value, row_zero.value, trial.alpha / 8)
+        assert_readings(trial, readings, f"between rows {number} and 0", row, row_zero)
+    both = trial.run(measures.joined, *first, *second)
+    assert_readings(trial, order.repeats(both.value, trial.alpha / 2), "over two huge calls", both)
 
 
-@requirement("CONTRACT-INVALID", reserved_for("CONTRACT-INVALID"))
+@requirement("CONTRACT-INVALID", reserved_for("CONTRACT-INVALID"), check="refusal")
 def test_refusal(trial: Trial) -> None:
+    """A call with invalid parameters raises an exception."""
     draw_promptly(trial, may_refuse=True)
     values = ", ".join(f"{name}={value}" for name, value in trial.cell.params.values.items())
     trial.fail("accepted", f"invalid parameters are accepted: {values}")
 
 
-@requirement("CONTRACT-REGISTERED", headline(), every_dtype=True)
+@requirement("CONTRACT-REGISTERED", headline(), every_dtype=True, check="forward-kernel")
 def test_forward_kernel(trial: Trial) -> None:
-    """Like every case, this one ends early if its kernel is missing, and names near misses."""
+    """The kernel is registered under its exact name; near misses are named."""
     assert_registered(trial, trial.cell.form.kernel)
 
 
 @requirement(
-    "CONTRACT-REGISTERED", lambda c: c.headline and bool(c.op.backward) and c.dtype in FLOATING
+    "CONTRACT-REGISTERED",
+    lambda c: c.headline and bool(c.op.backward) and c.dtype in FLOATING,
+    check="backward-kernel",
+    needs=(BACKWARD,),
 )
 def test_backward_kernel(trial: Trial) -> None:
-    require_backward(trial)
+    """The backward kernel is registered under its exact name."""
     assert_registered(trial, trial.cell.op.backward or "")
 
 
@@ -117,9 +132,9 @@ def assert_registered(trial: Trial, kernel: str) -> None:
     assert_none(missing, f"{kernel!r} is not in this process's registry", "missing")
 
 
-@requirement("CONTRACT-COVERAGE", None)
+@requirement("CONTRACT-COVERAGE", None, check="catalog-is-complete")
 def test_catalog_is_complete(trial: Trial) -> None:
-    """A new random op cannot go unnoticed. Those left out on purpose are listed in the result."""
+    """Every random kernel in the registry is in the catalog, or is left out on purpose."""
     names = trial.run(dispatch.kernels_like, RANDOM_NAME.pattern, trial.device.backends)
     others = {name.removesuffix("_grad") for name in names.value} - set(KERNELS)
     others = {name for name in others if not NOT_RANDOM.fullmatch(name)}
@@ -132,8 +147,14 @@ def test_catalog_is_complete(trial: Trial) -> None:
     assert_none(found, f"the catalog does not cover {', '.join(new)}", "uncovered")
 
 
-@requirement("CONTRACT-WAIVERS", None, when=lambda target, tier, cell: bool(target.profile.waivers))
+@requirement(
+    "CONTRACT-WAIVERS",
+    None,
+    when=lambda target, tier, cell: bool(target.profile.waivers),
+    check="waivers-in-date",
+)
 def test_waivers_in_date(trial: Trial) -> None:
+    """Each waiver of the profile is still valid on the day of the run."""
     trial.judged = True
     for waiver in trial.target.profile.waivers:
         if waiver.expires < trial.target.today:

@@ -3,27 +3,31 @@
 Every case proves this before it starts (conformance.backend.kernels). These state it on its own.
 """
 
-from conformance.backend.kernels import require_backward
 from conformance.backend.probes import dispatch
 from conformance.backend.trial import Trial
 from conformance.cases.cells import own_kernel
 from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.needs import BACKWARD
 from conformance.checks.exact import assert_none
 from conformance.checks.golden import assert_cuda_stream
 from conformance.runner.matrix import requirement
 
 
-@requirement("DISPATCH-DEVICE", own_kernel)
+@requirement("DISPATCH-DEVICE", own_kernel, check="forward")
 def test_forward(trial: Trial) -> None:
+    """With the CPU fallback off, Paddle still finds the kernel."""
     fell = trial.run(dispatch.falls_back, trial.cell.form.kernel, trial.calls.draw)
     assert_none(fell, "the kernel falls back to the CPU", "missing")
 
 
 @requirement(
-    "DISPATCH-DEVICE", lambda c: own_kernel(c) and bool(c.op.backward) and c.dtype in FLOATING
+    "DISPATCH-DEVICE",
+    lambda c: own_kernel(c) and bool(c.op.backward) and c.dtype in FLOATING,
+    check="backward",
+    needs=(BACKWARD,),
 )
 def test_backward(trial: Trial) -> None:
-    require_backward(trial)
+    """With the CPU fallback off, Paddle still finds the backward kernel."""
     calls = trial.calls
     fell = trial.run(
         dispatch.falls_back_backward, trial.cell.op.backward, calls.operand, calls.apply
@@ -37,6 +41,8 @@ def test_backward(trial: Trial) -> None:
     when=lambda target, tier, cell: bool(
         cell and cell.op.name in target.profile.paddle_cuda_kernels
     ),
+    check="is-paddles-cuda-code",
 )
 def test_is_paddles_cuda_code(trial: Trial) -> None:
+    """A kernel that the profile calls Paddle's CUDA code gives the stream of that code."""
     assert_cuda_stream(trial)

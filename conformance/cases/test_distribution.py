@@ -1,4 +1,4 @@
-"""Do the values follow the op's law?"""
+"""Do the values follow the op's distribution?"""
 
 import math
 from dataclasses import replace
@@ -16,7 +16,7 @@ from conformance.checks.hazards import draw_promptly
 from conformance.checks.statistical import assert_readings, assert_sample
 from conformance.runner.matrix import headline, requirement, reserved_for, sampled
 from conformance.stats import fit, order, permutations
-from conformance.stats.bounds import ALPHA, binomial_range
+from conformance.stats.bounds import binomial_range
 from conformance.stats.expectation import likeliest
 from conformance.stats.measures import itself
 from conformance.stats.reading import Reading
@@ -48,17 +48,17 @@ def very_large(trial: Trial) -> Traced:
 
 
 def rounded_up(summary: Summary, alpha: float) -> list[Reading]:
-    mean = fit.moments(summary, alpha, nearest=True)[0]
+    mean, *_ = fit.moments(summary, alpha, nearest=True)
     return [replace(mean, low=-math.inf)]
 
 
-@requirement("DIST-LAW", sampled(varies), uses_sample=True)
+@requirement("DIST-LAW", sampled(varies), uses_sample=True, check="law")
 def test_law(trial: Trial) -> None:
-    """The CDF is the law's at every rounding boundary, and each range has its share."""
+    """The CDF is right at every rounding boundary, and each bin has its share."""
     assert_sample(trial, fit.law)
 
 
-@requirement("DIST-LAW", sampled(own_random_kernel))
+@requirement("DIST-LAW", sampled(own_random_kernel), check="every-path", statistical=True)
 def test_every_path(trial: Trial) -> None:
     """Kernels have other code for short calls, remainders, higher ranks and op seeds."""
     cell, calls = trial.cell, trial.calls
@@ -75,11 +75,13 @@ def test_every_path(trial: Trial) -> None:
         ends = trial.run(drawing.endings, calls.values, 2047, 256, lengths)
         paths |= {f"the last {length} of a call": ends[i] for i, length in enumerate(lengths)}
     for name, drawn in paths.items():
-        readings = order.alike(drawn.value, usual.value, ALPHA / len(paths))
+        readings = order.alike(drawn.value, usual.value, trial.alpha / len(paths))
         assert_readings(trial, readings, f"between {name} and a long call", drawn, usual)
 
 
-@requirement("DIST-LAW", sampled(lambda cell: cell.headline and cell.op.core))
+@requirement(
+    "DIST-LAW", sampled(lambda cell: cell.headline and cell.op.core), check="each-parameter-counts"
+)
 def test_each_parameter_counts(trial: Trial) -> None:
     """A kernel that is compiled or cached on first use must not keep the old parameters."""
     cell = trial.cell
@@ -95,79 +97,96 @@ def test_each_parameter_counts(trial: Trial) -> None:
     assert_same_bits(usual, again, "one seed gives other values after calls with other parameters")
 
 
-@requirement("DIST-MOMENTS", sampled(varies), uses_sample=True)
+@requirement("DIST-MOMENTS", sampled(varies), uses_sample=True, check="moments")
 def test_moments(trial: Trial) -> None:
     """Moments of the whole sample show shifts that are too fine for the CDF."""
     assert_sample(trial, fit.moments)
 
 
-@requirement("DIST-TAILS", sampled(varies), uses_sample=True)
+@requirement("DIST-TAILS", sampled(varies), uses_sample=True, check="tails")
 def test_tails(trial: Trial) -> None:
+    """Each tail holds the right share of the values, far past where KS can see."""
     assert_sample(trial, fit.tails)
 
 
-@requirement("DIST-EXTREMES", sampled(varies), uses_sample=True)
+@requirement("DIST-EXTREMES", sampled(varies), uses_sample=True, check="extremes")
 def test_extremes(trial: Trial) -> None:
+    """No value lies further out than a sample of this size can reach."""
     assert_sample(trial, fit.extremes)
 
 
-@requirement("DIST-FINITE", sampled(lambda cell: "float" in cell.value_dtype), uses_sample=True)
+@requirement(
+    "DIST-FINITE",
+    sampled(lambda cell: "float" in cell.value_dtype),
+    uses_sample=True,
+    check="finite",
+)
 def test_finite(trial: Trial) -> None:
+    """No value of the sample is NaN or infinite."""
     assert_sample(trial, fit.finite)
 
 
-@requirement("DIST-FINITE", mandatory)
+@requirement("DIST-FINITE", mandatory, check="rare-events")
 def test_rare_events(trial: Trial) -> None:
     """A 24-bit uniform is 0 once in 2^24 draws, and its logarithm is then infinite."""
-    assert_none(very_large(trial)[0], "some values are NaN or infinite", "non-finite")
+    non_finite, _, _ = very_large(trial)
+    assert_none(non_finite, "some values are NaN or infinite", "non-finite")
 
 
-@requirement("DIST-PRECISION", sampled(fine_grained), uses_sample=True)
+@requirement("DIST-PRECISION", sampled(fine_grained), uses_sample=True, check="precision")
 def test_precision(trial: Trial) -> None:
     """Computing in a narrower type shows as repeated values and unused low bits."""
     assert_sample(trial, fit.precision)
 
 
-@requirement("DIST-TIES", sampled(lambda cell: cell.thorough), uses_sample=True)
+@requirement(
+    "DIST-TIES", sampled(lambda cell: cell.thorough), uses_sample=True, check="stuck-values"
+)
 def test_stuck_values(trial: Trial) -> None:
+    """No value comes more often than the distribution allows."""
     assert_sample(trial, fit.stuck)
 
 
-@requirement("DIST-TIES", mandatory)
+@requirement("DIST-TIES", mandatory, check="rare-zeros", statistical=True)
 def test_rare_zeros(trial: Trial) -> None:
     """A lost write, or a guard against a bad value, leaves a zero now and then."""
-    zeros, n = very_large(trial)[1], very_large_calls(trial) * drawing.VERY_LARGE
-    most = binomial_range(n, 0, likeliest(trial.cell.law, trial.cell.dtype), ALPHA)[1]
+    _, zeros, _ = very_large(trial)
+    n = very_large_calls(trial) * drawing.VERY_LARGE
+    _, most = binomial_range(n, 0, likeliest(trial.cell.law, trial.cell.dtype), trial.alpha)
     what = f"zeros among {n:,} values"
     trial.judge(Reading("stuck", "0 keeps coming back", what, zeros.value, 0, most, itself), zeros)
-    trial.extra["alpha"] = ALPHA
 
 
-@requirement("DIST-ROUNDING", sampled(rounded_to_half), uses_sample=True)
+@requirement("DIST-ROUNDING", sampled(rounded_to_half), uses_sample=True, check="rounding")
 def test_rounding(trial: Trial) -> None:
     """Rounding down is a fair way to keep a uniform below its upper end; rounding up is not."""
     assert_sample(trial, rounded_up if trial.cell.law.family == "uniform" else fit.rounding)
 
 
-@requirement("DIST-PARAMETERS", reserved_for("DIST-PARAMETERS"))
-@requirement("DIST-HARD", reserved_for("DIST-HARD"))
-@requirement("DIST-FAR", reserved_for("DIST-FAR"))
+@requirement(
+    "DIST-PARAMETERS", reserved_for("DIST-PARAMETERS"), check="whole-law", statistical=True
+)
+@requirement("DIST-HARD", reserved_for("DIST-HARD"), check="whole-law", statistical=True)
+@requirement("DIST-FAR", reserved_for("DIST-FAR"), check="whole-law", statistical=True)
 def test_whole_law(trial: Trial) -> None:
-    """Unusual parameters give the law too."""
+    """Unusual parameters give the right distribution too."""
     draw_promptly(trial, may_refuse=trial.case.should)
     assert_sample(trial, fit.law, fit.moments, fit.extremes, fit.finite, fit.possible)
 
 
-@requirement("DIST-PERMUTATION", headline(PERMUTES))
+@requirement("DIST-PERMUTATION", headline(PERMUTES), check="all-orders", statistical=True)
 def test_all_orders(trial: Trial) -> None:
     """Each of the 24 orders of four items has the same chance."""
     trial.reseed()
     rows = trial.run(drawing.repeated, trial.calls.values, 4, 8192)
-    assert_readings(trial, permutations.orders(rows.value, ALPHA), "among four items", rows)
+    assert_readings(trial, permutations.orders(rows.value, trial.alpha), "among four items", rows)
 
 
-@requirement("DIST-PERMUTATION", headline(PERMUTES))
+@requirement("DIST-PERMUTATION", headline(PERMUTES), check="positions-and-pairs", statistical=True)
 def test_positions_and_pairs(trial: Trial) -> None:
+    """In a long permutation, a value depends neither on its position nor on its neighbour."""
     trial.reseed()
     long = trial.draw(min(trial.size, 2**22))
-    assert_readings(trial, permutations.mixing(long.value, ALPHA), "in a long permutation", long)
+    assert_readings(
+        trial, permutations.mixing(long.value, trial.alpha), "in a long permutation", long
+    )

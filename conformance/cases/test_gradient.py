@@ -3,14 +3,15 @@
 from math import inf, nan
 
 from conformance.backend.calls import Function
-from conformance.backend.kernels import require_backward
 from conformance.backend.probes import aliasing, autograd
 from conformance.backend.trial import Trial
-from conformance.cases.test_aliasing import require_views, shape_for, transposing
-from conformance.catalog.dtypes import FLOATING, HALF
+from conformance.cases.test_aliasing import shape_for, transposing
+from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.needs import BACKWARD, STRIDED_HELPERS, VIEWS
 from conformance.catalog.op import CUTS_GRADIENT, FILLS, SCALES, TRANSPOSES, Cell
 from conformance.checks.exact import assert_all_zero, assert_is, assert_values
 from conformance.runner.matrix import Where, requirement
+from conformance.stats import formats
 
 
 def differentiable(*traits: str) -> Where:
@@ -21,34 +22,60 @@ def masks_per_element(cell: Cell) -> bool:
     return cell.has(SCALES) and not cell.params.only and cell.dtype in FLOATING
 
 
-@requirement("GRAD-ZERO", differentiable(CUTS_GRADIENT))
+def assert_same_factors(trial: Trial, recomputed: bool, fault: str) -> None:
+    """Both factors are read from rounded products, so they may differ by a few ULPs."""
+    calls, (precision, _, _) = trial.calls, formats.FLOATS[trial.cell.dtype]
+    in_gradient, in_output = trial.run(
+        autograd.factors, calls.operand, calls.apply, 1001, recomputed
+    )
+    assert_values(in_gradient, in_output, fault, max(2.0 ** (3 - precision), 2.0**-20))
+
+
+@requirement(
+    "GRAD-ZERO", differentiable(CUTS_GRADIENT), check="draw-cuts-the-gradient", needs=(BACKWARD,)
+)
 def test_draw_cuts_the_gradient(trial: Trial) -> None:
     """The drawn values do not depend on the old ones, whatever flows back."""
-    require_backward(trial)
     dtype, upstream = trial.cell.dtype, [1.0, nan, inf, -2.5, -inf]
     for shape in ([3, 7], [70_001]):
-        gradient = trial.run(autograd.gradient_through, trial.calls.apply, dtype, shape, upstream)
-        assert_all_zero(gradient[0], "a gradient flows through the draw")
+        gradient, description = trial.run(
+            autograd.gradient_through, trial.calls.apply, dtype, shape, upstream
+        )
+        assert_all_zero(gradient, "a gradient flows through the draw")
         assert_is(
-            gradient[1], [shape, dtype, f"Place({trial.device.name})"], "the gradient is misshapen"
+            description, [shape, dtype, f"Place({trial.device.name})"], "the gradient is misshapen"
         )
 
 
-@requirement("GRAD-BRANCH", differentiable(FILLS), {"shared-upstream": False, "summed": True})
+@requirement(
+    "GRAD-BRANCH",
+    differentiable(FILLS),
+    {"shared-upstream": False},
+    check="other-branch",
+    needs=(BACKWARD,),
+)
+@requirement(
+    "GRAD-BRANCH",
+    differentiable(FILLS),
+    {"summed": True},
+    check="other-branch",
+    needs=(BACKWARD,),
+    helpers=("add", "add_grad"),
+)
 def test_other_branch(trial: Trial, summed: bool) -> None:
     """The backward kernel works in place on its upstream, which another branch may share."""
-    require_backward(trial)
     dtype = trial.cell.dtype
-    seen = trial.run(autograd.gradient_beside, trial.calls.apply, dtype, summed)
+    other_gradient, upstream_after = trial.run(
+        autograd.gradient_beside, trial.calls.apply, dtype, summed
+    )
     upstream = trial.run(aliasing.numbered, [3, 5], dtype)
-    assert_values(seen[0], upstream, "the fill changed the gradient of another branch")
-    assert_values(seen[1], upstream, "the fill changed the caller's upstream gradient")
+    assert_values(other_gradient, upstream, "the fill changed the gradient of another branch")
+    assert_values(upstream_after, upstream, "the fill changed the caller's upstream gradient")
 
 
-@requirement("GRAD-VIEW", differentiable(FILLS))
+@requirement("GRAD-VIEW", differentiable(FILLS), check="fill-of-a-view", needs=(BACKWARD, VIEWS))
 def test_fill_of_a_view(trial: Trial) -> None:
-    require_backward(trial)
-    require_views(trial)
+    """After a fill of part of a tensor, only the other elements get a gradient."""
     gradient = trial.run(
         autograd.gradient_around_view, trial.calls.apply, trial.cell.dtype, may_refuse=True
     )
@@ -59,16 +86,25 @@ def test_fill_of_a_view(trial: Trial) -> None:
     "GRAD-MISUSE",
     differentiable(FILLS, TRANSPOSES),
     {"leaf": autograd.gradient_of_leaf, "saved-tensor": autograd.gradient_of_saved},
+    check="overwriting",
+    helpers=("multiply", "multiply_grad", "add"),
 )
 def test_overwriting(trial: Trial, probe: Function) -> None:
     """The gradient of x * x needs the old x: it is 2x, or the op or its backward pass raises."""
+    trial.reseed()
     gradient = trial.run(probe, trial.calls.apply, trial.cell.dtype, may_refuse=True)
     assert_values(gradient, [[2, 4], [6, 8]], "the gradient was computed from overwritten values")
 
 
-@requirement("GRAD-TRANSPOSE", transposing)
+@requirement(
+    "GRAD-TRANSPOSE",
+    transposing,
+    check="inverse-permutation",
+    needs=(BACKWARD,),
+    helpers=STRIDED_HELPERS,
+)
 def test_inverse_permutation(trial: Trial) -> None:
-    require_backward(trial)
+    """The gradient of transpose_ is the upstream gradient, transposed back."""
     dtype, perm = trial.cell.dtype, trial.cell.params.values["perm"]
     gradient = trial.run(
         autograd.gradient_of_transpose, trial.calls.apply, dtype, shape_for(perm), perm
@@ -77,11 +113,14 @@ def test_inverse_permutation(trial: Trial) -> None:
     assert_values(gradient, expected, "the gradient is not the inverse permutation")
 
 
-@requirement("GRAD-MASK", masks_per_element)
+@requirement(
+    "GRAD-MASK",
+    masks_per_element,
+    check="same-factors",
+    needs=(BACKWARD,),
+    helpers=("multiply_grad",),
+)
 def test_same_factors(trial: Trial) -> None:
-    if trial.cell.form.kernel == trial.cell.op.form.kernel:
-        require_backward(trial)
+    """Each element's gradient is scaled by the factor that scaled its output."""
     trial.reseed()
-    seen = trial.run(autograd.factors, trial.calls.operand, trial.calls.apply, 1001, False)
-    tolerance = 2.0**-5 if trial.cell.dtype in HALF else 2.0**-20
-    assert_values(seen[0], seen[1], "the gradient uses other factors than the output", tolerance)
+    assert_same_factors(trial, False, "the gradient uses other factors than the output")

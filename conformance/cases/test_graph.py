@@ -2,13 +2,14 @@
 
 from conformance.backend.calls import Function
 from conformance.backend.elsewhere import elsewhere
-from conformance.backend.kernels import borrow, require_backward
-from conformance.backend.probes import autograd, graphs, seeding
+from conformance.backend.probes import graphs, seeding
 from conformance.backend.script import Traced
 from conformance.backend.trial import SMALL, Trial
-from conformance.catalog.dtypes import F32, HALF, I64
+from conformance.cases.test_gradient import assert_same_factors
+from conformance.catalog.dtypes import F32, I64
+from conformance.catalog.needs import BACKWARD, UNIFORM
 from conformance.catalog.op import FILLS, GRAPH, RANDOM, SCALES
-from conformance.checks.exact import assert_differ, assert_none, assert_same_bits, assert_values
+from conformance.checks.exact import assert_differ, assert_none, assert_same_bits
 from conformance.runner.matrix import headline, requirement
 
 compiles = headline(GRAPH)
@@ -25,40 +26,48 @@ def runs(trial: Trial, builder: Function) -> Traced:
     return trial.run_once(graphs.runs, builder, *call(trial))
 
 
-@requirement("GRAPH-CALLS", compiles, MODES)
+@requirement("GRAPH-CALLS", compiles, MODES, check="two-calls", helpers=("concat",))
 def test_two_calls(trial: Trial, builder: Function) -> None:
     """A compiler that takes random ops for pure ones merges the two."""
-    pair = trial.run(graphs.twice_in_one_graph, builder, *call(trial))
-    assert_differ(pair[0], pair[1], "two identical calls give the same values")
+    first_call, second_call = trial.run(graphs.twice_in_one_graph, builder, *call(trial))
+    assert_differ(first_call, second_call, "two identical calls give the same values")
 
 
-@requirement("GRAPH-ADVANCE", compiles, MODES)
+@requirement("GRAPH-ADVANCE", compiles, MODES, check="two-runs")
 def test_two_runs(trial: Trial, builder: Function) -> None:
-    results = runs(trial, builder)
-    assert_differ(results[0], results[1], "a second run repeats the first")
+    """The second run of a graph draws new values."""
+    first_run, second_run, _, _ = runs(trial, builder)
+    assert_differ(first_run, second_run, "a second run repeats the first")
 
 
-@requirement("GRAPH-RESEED", compiles, MODES)
+@requirement("GRAPH-RESEED", compiles, MODES, check="reseed")
 @requirement(
     "GRAPH-RESEED",
     lambda cell: compiles(cell) and cell.op.core,
     {"static-mode": graphs.executor_seeded_in_static_mode},
+    check="reseed",
 )
 def test_reseed(trial: Trial, builder: Function) -> None:
-    results = runs(trial, builder)
-    assert_same_bits(results[0], results[2], "the same seed gives another result")
+    """After the same seed, a graph gives the same values."""
+    first_run, _, after_reseed, _ = runs(trial, builder)
+    assert_same_bits(first_run, after_reseed, "the same seed gives another result")
 
 
-@requirement("GRAPH-EAGER", compiles)
+@requirement("GRAPH-EAGER", compiles, check="equals-eager")
 def test_equals_eager(trial: Trial) -> None:
-    results = runs(trial, graphs.to_static)
-    assert_same_bits(results[0], results[3], "to_static and eager mode draw different values")
+    """From one seed, to_static and eager mode draw the same values."""
+    compiled, _, _, eager = runs(trial, graphs.to_static)
+    assert_same_bits(compiled, eager, "to_static and eager mode draw different values")
 
 
-@requirement("GRAPH-ORDER", lambda cell: compiles(cell) and cell.dtype in (F32, I64))
+@requirement(
+    "GRAPH-ORDER",
+    lambda cell: compiles(cell) and cell.dtype in (F32, I64),
+    check="one-result",
+    needs=(UNIFORM,),
+)
 def test_one_result(trial: Trial) -> None:
     """An executor that runs random ops side by side lets them race for the generator."""
-    borrow(trial, "uniform", F32)
     operand, apply, inside, seed = call(trial)
     # An input that is made in the graph provokes more races, but a plug-in may lack its kernel.
     inside, size = inside or not trial.device.family, 2**16 // trial.cell.form.width
@@ -66,20 +75,19 @@ def test_one_result(trial: Trial) -> None:
     assert_none(varies, "beside paddle.rand, one seed gives several results", "race")
 
 
-@requirement("GRAPH-RECOMPUTE", headline(SCALES))
+@requirement("GRAPH-RECOMPUTE", headline(SCALES), check="recompute", needs=(BACKWARD,))
 def test_recompute(trial: Trial) -> None:
-    require_backward(trial)
+    """The replay in the backward pass draws the factors of the forward pass."""
     trial.reseed()
     trial.draw()  # so that the state to restore is not a fresh seed's
-    seen = trial.run(autograd.factors, trial.calls.operand, trial.calls.apply, 1001, True)
-    tolerance = 2.0**-5 if trial.cell.dtype in HALF else 2.0**-20
-    assert_values(
-        seen[0], seen[1], "the replay drew other factors than the forward pass", tolerance
-    )
+    assert_same_factors(trial, True, "the replay drew other factors than the forward pass")
 
 
-@requirement("GRAPH-RESUME", headline(RANDOM), {"pickle": False, "paddle-save": True})
+@requirement(
+    "GRAPH-RESUME", headline(RANDOM), {"pickle": False, "paddle-save": True}, check="resume"
+)
 def test_resume(trial: Trial, with_paddle: bool) -> None:
+    """A saved generator state continues the stream in another process."""
     trial.reseed()
     trial.draw(257)
     saved = trial.run(seeding.saved_state, with_paddle)

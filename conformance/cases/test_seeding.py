@@ -2,9 +2,8 @@
 
 from conformance.backend.elsewhere import elsewhere
 from conformance.backend.probes import drawing, seeding
-from conformance.backend.script import Unsupported
 from conformance.backend.trial import SMALL, Trial
-from conformance.catalog import releases
+from conformance.catalog.needs import GENERATOR, SECOND_CARD
 from conformance.catalog.op import RANDOM, Cell
 from conformance.checks.exact import assert_differ, assert_distinct, assert_is, assert_same_bits
 from conformance.runner.matrix import headline, requirement
@@ -20,9 +19,9 @@ def one_bit_apart(seed: int, bits: range) -> list[int]:
     return [seed, *(seed ^ (1 << bit) for bit in bits)]
 
 
-@requirement("SEED-REPEAT", every_op)
+@requirement("SEED-REPEAT", every_op, check="same-seed")
 def test_same_seed(trial: Trial) -> None:
-    """Whatever the size, and for the seed 0 too."""
+    """The same seed gives the same bits, at any size and for the seed 0 too."""
     for seed, size in ((trial.seed, 1001), (trial.seed, 70_001), (0, SMALL)):
         trial.reseed(seed)
         first = trial.draw(size)
@@ -30,8 +29,9 @@ def test_same_seed(trial: Trial) -> None:
         assert_same_bits(first, trial.draw(size), f"the seed {seed} gives two different draws")
 
 
-@requirement("SEED-PROCESS", every_op)
+@requirement("SEED-PROCESS", every_op, check="other-process")
 def test_other_process(trial: Trial) -> None:
+    """Another process draws the same bits from the same seed."""
     trial.reseed()
     here, there = (
         trial.draw(),
@@ -40,49 +40,54 @@ def test_other_process(trial: Trial) -> None:
     assert_same_bits(here, there, "another process draws something else from the same seed")
 
 
-@requirement("SEED-RESEED", every_op)
+@requirement("SEED-RESEED", every_op, check="every-reseed")
 def test_every_reseed(trial: Trial) -> None:
     """Seeds A, B, A, B, with draws of an odd size between them to leave any spare value behind."""
-    rows = trial.run(
-        seeding.across_seeds, trial.calls.values, [trial.seed, trial.seed + 1] * 2, 257
-    )
-    assert_differ(rows[0], rows[1], "a new seed gives the old stream")
-    assert_same_bits(rows[:2], rows[2:], "going back to a seed does not give its stream")
+    seeds = [trial.seed, trial.seed + 1] * 2
+    streams = trial.run(seeding.across_seeds, trial.calls.values, seeds, 257)
+    first_time, second_time = streams[:2], streams[2:]
+    from_a, from_b = first_time
+    assert_differ(from_a, from_b, "a new seed gives the old stream")
+    assert_same_bits(first_time, second_time, "going back to a seed does not give its stream")
 
 
-@requirement("SEED-BITS", every_op)
+@requirement("SEED-BITS", every_op, check="low-bits")
 def test_low_bits(trial: Trial) -> None:
+    """Changing any one of a seed's low 31 bits changes the stream."""
     rows = trial.run(
         seeding.across_seeds, trial.calls.values, one_bit_apart(trial.seed, range(31)), SMALL
     )
     assert_distinct(rows, "some of the seed's low 31 bits are ignored")
 
 
-@requirement("SEED-BITS", takes_op_seed)
+@requirement("SEED-BITS", takes_op_seed, check="op-seed-bits")
 def test_op_seed_bits(trial: Trial) -> None:
+    """Changing any one bit of an op seed changes the stream."""
     seeds = [seed for seed in one_bit_apart(trial.seed, range(31)) if seed]
     rows = trial.run(seeding.across_op_seeds, trial.calls.values, seeds, SMALL)
     assert_distinct(rows, "some of the op seed's bits are ignored")
 
 
-@requirement("SEED-HIGH-BITS", every_op)
+@requirement("SEED-HIGH-BITS", every_op, check="high-bits")
 def test_high_bits(trial: Trial) -> None:
+    """Changing any one of a seed's bits 31 to 63 changes the stream, or is refused."""
     seeds = one_bit_apart(trial.seed, range(31, 64))
     rows = trial.run(seeding.across_accepted_seeds, trial.calls.values, seeds, SMALL)
     assert_distinct(rows, "some of the seed's bits 31 to 63 are ignored")
 
 
-@requirement("SEED-ADVANCE", every_op)
+@requirement("SEED-ADVANCE", every_op, check="calls-advance")
 def test_calls_advance(trial: Trial) -> None:
-    """Even calls that are too short to fill one of the generator's blocks."""
+    """Each call draws new values, even one too short to fill a block of the generator."""
     trial.reseed()
     assert_distinct(trial.run(drawing.repeated, trial.calls.values, SMALL, 16), "a call repeats")
-    short = [trial.run(drawing.repeated, trial.calls.values, 3, 48) for _ in range(2)]
-    assert_differ(short[0], short[1], "short calls do not advance the generator")
+    earlier, later = (trial.run(drawing.repeated, trial.calls.values, 3, 48) for _ in range(2))
+    assert_differ(earlier, later, "short calls do not advance the generator")
 
 
-@requirement("SEED-OP", takes_op_seed)
+@requirement("SEED-OP", takes_op_seed, check="op-seed-repeats")
 def test_op_seed_repeats(trial: Trial) -> None:
+    """An op seed gives the same bits each time, whatever the global seed."""
     trial.reseed()
     first = trial.draw(op_seed=trial.seed)
     assert_same_bits(first, trial.draw(op_seed=trial.seed), "an op seed does not repeat")
@@ -90,8 +95,9 @@ def test_op_seed_repeats(trial: Trial) -> None:
     assert_same_bits(first, trial.draw(op_seed=trial.seed), "an op seed depends on the global seed")
 
 
-@requirement("SEED-OP", takes_op_seed)
+@requirement("SEED-OP", takes_op_seed, check="op-seed-is-private")
 def test_op_seed_is_private(trial: Trial) -> None:
+    """A call with an op seed does not move the global generator."""
     trial.reseed()
     _, undisturbed = trial.draw(), trial.draw()
     trial.reseed()
@@ -100,7 +106,7 @@ def test_op_seed_is_private(trial: Trial) -> None:
     assert_same_bits(undisturbed, trial.draw(), "a call with an op seed moves the global generator")
 
 
-@requirement("SEED-STATE", every_op)
+@requirement("SEED-STATE", every_op, check="state-restored")
 def test_state_restored(trial: Trial) -> None:
     """The state is taken mid-stream, and restored both at once and after another seed."""
     trial.reseed()
@@ -114,21 +120,24 @@ def test_state_restored(trial: Trial) -> None:
         trial.draw()
 
 
-@requirement("SEED-CARDS", every_op, when=lambda target, tier, cell: target.device.kind != "cpu")
+@requirement(
+    "SEED-CARDS",
+    every_op,
+    when=lambda target, tier, cell: target.device.kind != "cpu",
+    check="two-cards",
+    needs=(SECOND_CARD,),
+)
 def test_two_cards(trial: Trial) -> None:
-    """The call is too short for the stream to depend on the size of a card."""
+    """One seed gives two cards the same short call, whatever their sizes."""
     device = trial.device
-    if device.cards < 2:
-        raise Unsupported("cards", "needs a second card")
     other = f"{device.kind}:{(device.index + 1) % device.cards}"
-    pair = trial.run(seeding.on_two_cards, trial.calls.values, trial.seed, SMALL, other)
-    assert_same_bits(pair[0], pair[1], f"one seed gives another stream on {other}")
+    there, here = trial.run(seeding.on_two_cards, trial.calls.values, trial.seed, SMALL, other)
+    assert_same_bits(there, here, f"one seed gives another stream on {other}")
 
 
-@requirement("SEED-OBJECTS", None)
+@requirement("SEED-OBJECTS", None, check="generator-objects", needs=(GENERATOR,))
 def test_generator_objects(trial: Trial) -> None:
-    if not releases.has_api("paddle.Generator", trial.target.paddle):
-        raise Unsupported("release", f"Paddle {trial.target.paddle} has no paddle.Generator")
+    """Seeding one paddle.Generator does not seed another."""
     assert_is(
         trial.run(seeding.seeds_of_two_generators), [1, 2], "seeding one generator seeds both"
     )

@@ -1,6 +1,8 @@
 """Everything that differs between Paddle's releases."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 
 from packaging.version import InvalidVersion, Version
 
@@ -49,24 +51,31 @@ _MINSTD_SINCE = "3.3.1"
 _BOUNDS = ", a={a}, b={b}"
 
 
-def held_to(version: str) -> tuple[str, ...]:
-    """The known release that a Paddle version is judged as, or the two that it lies between.
+@cache
+def rank(version: str) -> tuple[bool, Version]:
+    """Orders versions. A release candidate counts as its release.
 
-    A development build calls itself 0.0.0. It is held to the newest, as a newer release is.
+    A development build calls itself 0.0.0. It comes last, as does a version that cannot be parsed.
     """
     try:
         number = Version(Version(version).base_version)
     except InvalidVersion:
-        return (NEWEST,)
-    if not any(number.release):
-        return (NEWEST,)
-    before = [name for name in RELEASES if Version(name) <= number]
-    after = [name for name in RELEASES if Version(name) >= number]
+        number = Version("0")
+    return not any(number.release), number
+
+
+def held_to(version: str, known: Collection[str] = RELEASES) -> tuple[str, ...]:
+    """The known release that a Paddle version is judged as, or the two that it lies between."""
+    if version in known:
+        return (version,)
+    ordered = sorted(known, key=rank)
+    before = [name for name in ordered if rank(name) <= rank(version)]
+    after = [name for name in ordered if rank(name) >= rank(version)]
     return tuple(dict.fromkeys(before[-1:] + after[:1]))
 
 
 def between(first: str = OLDEST, last: str = NEWEST) -> tuple[str, ...]:
-    return tuple(name for name in RELEASES if Version(first) <= Version(name) <= Version(last))
+    return tuple(name for name in RELEASES if rank(first) <= rank(name) <= rank(last))
 
 
 def has_api(name: str, version: str) -> bool:

@@ -1,12 +1,14 @@
-"""The backend under test: one device of one Paddle build, and what it owes."""
+"""The backend under test: one device of one Paddle build, and what the rulebook requires of it."""
 
 import datetime
 from dataclasses import dataclass
+from typing import Any
 
 from conformance.catalog import releases
-from conformance.catalog.devices import KINDS, MANDATORY, Device
+from conformance.catalog.devices import Device
 from conformance.catalog.op import Cell
 from conformance.catalog.profile import Profile
+from conformance.catalog.rulebook import PLUGIN, Rulebook, live
 
 
 @dataclass(frozen=True)
@@ -20,38 +22,53 @@ class Target:
     profile: Profile = Profile()  # noqa: RUF009 (frozen)
 
     @property
+    def rulebook(self) -> Rulebook:
+        return live()
+
+    @property
+    def kind(self) -> str:
+        return self.rulebook.kind_of(self.device)
+
+    @property
     def releases(self) -> tuple[str, ...]:
-        return releases.held_to(self.paddle)
+        return releases.held_to(self.paddle, self.rulebook.table["releases"])
 
     @property
     def official(self) -> bool:
         """Whether this is a build that the known defects were reproduced on."""
-        known = releases.RELEASES.get(self.paddle)
-        return known == self.commit and self.platform == releases.PLATFORM
+        table = self.rulebook.table
+        return (table["releases"].get(self.paddle), table["platform"]) == (
+            self.commit,
+            self.platform,
+        )
+
+    def is_at_least(self, release: str) -> bool:
+        return releases.rank(self.releases[0]) >= releases.rank(release)
 
     def engine(self, kernel: str) -> str | None:
         """Which of Paddle's own implementations a kernel is, if any."""
         if self.device.rocm:
             return None
-        if self.device.kind not in KINDS and kernel in self.profile.paddle_cuda_kernels:
+        if self.kind == PLUGIN and kernel in self.profile.paddle_cuda_kernels:
             return "cuda"
-        engines = self.device.traits.engines
-        return engines.get(kernel, engines.get(None))
+        engines = self._own_rules["engines"]
+        return engines.get(kernel, engines.get(""))
 
     def owes(self, cell: Cell, kernel: str) -> bool:
-        """Whether the lack of `kernel` fails this cell, rather than leaving it unsupported."""
+        """Whether `kernel` is required: its lack fails this cell, and is not `unsupported`."""
         op, dtype, device = cell.op, cell.dtype, self.device
         if kernel not in (op.form.kernel, op.backward):
             return False
-        if f"{kernel} {dtype}" in device.traits.no_backward:
+        if f"{kernel} {dtype}" in self._own_rules["no_backward"]:
             return False
         if (op.name, dtype) in self.profile.claims:
             return True
-        if dtype in device.lacks or not releases.has_kernel(
-            device.kind, op.form.kernel, dtype, self.paddle
-        ):
+        since = self._own_rules["owes"].get(op.name, {}).get(dtype)
+        if not since or dtype in device.lacks or not self.is_at_least(since):
             return False
         listed = dtype not in device.unlisted.get(kernel, ())
-        return (op.name, dtype) in MANDATORY or (
-            listed and dtype in op.shipped.get(device.kind, ())
-        )
+        return listed or (op.name, dtype) in self.rulebook.mandatory
+
+    @property
+    def _own_rules(self) -> dict[str, Any]:
+        return self.rulebook.table["kinds"][self.kind]

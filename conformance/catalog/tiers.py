@@ -20,3 +20,7 @@ TIERS = {
 }
 DEFAULT_SEED = 2026
 LARGEST_CALL = 2**24
+# Sizes that a case and the prediction of a known defect share: of consecutive calls; and of a
+# tensor past 2^31 elements, with the rows that are read.
+UNEVEN_SIZES = [4096, 1024, 1001, 1001, 67]
+HUGE, HUGE_ROWS = [2049, 2**20], [0, 1023, 1024, 2047, 2048]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from conformance.certification.mustpass import Listed, MustPass, Subject
@@ -43,24 +42,8 @@ def audit(
 def redecide(
     listed: MustPass, subject: Subject, case: Listed, findings: Sequence[dict[str, Any]]
 ) -> Decision:
-    """The runner's decision, with the list's known defects in place of today's."""
-    defects = listed.defects.values()
-    causes = [next((d for d in defects if d.explains(subject, case, f)), None) for f in findings]
-    if unexplained := [f for f, cause in zip(findings, causes, strict=True) if cause is None]:
-        # No defect of today's catalog applies to a build that is judged as no release.
-        return decide(replace(subject, judged_as=()), case, unexplained, strict=False)
-    known = {defect.id: defect for defect in causes if defect}
-    name = case.id.rpartition("/")[0]
-    pinned = [defect for defect in defects if defect.pin.case == name]
-    if any(defect.must_show(subject, case) and defect.id not in known for defect in pinned):
-        return Decision("failed")
-    if not known:
-        return Decision("passed", extra={"defect_absent": True} if pinned else {})
-    extra = {
-        "defects": list(known),
-        "unconfirmed": [defect.id for defect in known.values() if not defect.confirmed(subject)],
-    }
-    return Decision("known-defect", extra={key: ids for key, ids in extra.items() if ids})
+    """The runner's own decision: the subject brings the list's rulebook."""
+    return decide(subject, case, findings, strict=False)
 
 
 def _run(report: Report, listed: MustPass, subject: Subject, ids: list[str]) -> Iterator[str]:

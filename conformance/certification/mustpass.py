@@ -1,4 +1,4 @@
-"""A must-pass list: the cases that a certificate needs, and the catalog that they are judged by.
+"""A must-pass list: the cases that a certificate needs, and the rulebook that judges them.
 
 A list is frozen with all that the verifier needs, so that a bundle is judged by the rules of its
 day, whatever has become of the catalog since.
@@ -9,24 +9,24 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from packaging.version import InvalidVersion, Version
-
+from conformance.catalog import releases
 from conformance.catalog.case import Case
-from conformance.catalog.defects.record import Defect, Pin, Sign
 from conformance.catalog.devices import Device
-from conformance.catalog.op import Cell, Form, Op, Params
+from conformance.catalog.op import Cell
 from conformance.catalog.profile import Profile, Vocabulary
 from conformance.catalog.requirements import SHOULD
+from conformance.catalog.rulebook import PLUGIN as PLUGIN
+from conformance.catalog.rulebook import Rulebook
 from conformance.catalog.target import Target
 from conformance.files import MIB, InputError, read_text
 
 # The list that `certify` runs. Raise it when the catalog changes after a release.
 VERSION = 1
 FOLDER = Path(__file__).with_name("lists")
-PLUGIN = "plugin"
 
 
 class Listed(Case):
@@ -35,9 +35,7 @@ class Listed(Case):
     area: str
     level: str
     frozen_cell: Cell | None
-    # What it needs besides its kernel: see NEEDS in freeze.py.
     needs: list[str]
-    # The helper kernels that the check itself calls.
     helpers: list[str]
 
     @property
@@ -51,58 +49,22 @@ class Listed(Case):
 
 @dataclass(frozen=True)
 class Subject(Target):
-    """A target that takes its facts from a list."""
+    """A target whose rulebook is a list's."""
 
     rules: dict[str, Any] = field(default_factory=dict)
     judged_as: tuple[str, ...] = ()
 
-    @property
-    def kind(self) -> str:
-        return self.device.kind if self.device.kind in self.rules["kinds"] else PLUGIN
-
-    @property
-    def releases(self) -> tuple[str, ...]:
-        return self.judged_as
-
-    @property
-    def official(self) -> bool:
-        known = self.rules["releases"].get(self.paddle)
-        return bool(known == self.commit and self.platform == self.rules["platform"])
-
-    def engine(self, kernel: str) -> str | None:
-        if self.device.rocm:
-            return None
-        if self.kind == PLUGIN and kernel in self.profile.paddle_cuda_kernels:
-            return "cuda"
-        engines = self.rules["kinds"][self.kind]["engines"]
-        return engines.get(kernel, engines.get(""))
-
-    def owes(self, cell: Cell, kernel: str) -> bool:
-        op, dtype, kind = cell.op, cell.dtype, self.rules["kinds"][self.kind]
-        if kernel not in (op.form.kernel, op.backward):
-            return False
-        if f"{kernel} {dtype}" in kind["no_backward"]:
-            return False
-        if (op.name, dtype) in self.profile.claims:
-            return True
-        since = kind["owes"].get(op.name, {}).get(dtype)
-        if not since or dtype in self.device.lacks or not self.is_at_least(since):
-            return False
-        listed = dtype not in self.device.unlisted.get(kernel, ())
-        return listed or [op.name, dtype] in self.rules["mandatory"]
-
-    def is_at_least(self, release: str) -> bool:
-        return Version(self.judged_as[0]) >= Version(release)
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.rules)
 
 
-class MustPass:
+class MustPass(Rulebook):
     def __init__(self, text: str) -> None:
         self.text, self.rules = text, json.loads(text)
+        super().__init__(self.rules)
         self.version: int = self.rules["version"]
         self.digest = hashlib.sha256(text.encode()).hexdigest()
-        self.mandatory = [(op, dtype) for op, dtype in self.rules["mandatory"]]
-        self.ops = {name: _op(name, row) for name, row in self.rules["ops"].items()}
-        self.defects = {row["id"]: _defect(row) for row in self.rules["defects"]}
         self.vocabulary = Vocabulary(
             self.ops,
             {word: tuple(ops.split()) for word, ops in self.rules["op_names"].items()},
@@ -120,7 +82,8 @@ class MustPass:
         self, device: Device, facts: dict[str, Any], profile: Profile, day: datetime.date
     ) -> Subject:
         build = (facts["paddle"], facts["commit"], facts["platform"])
-        return Subject(device, *build, day, profile, self.rules, self._held_to(facts["paddle"]))
+        judged_as = releases.held_to(facts["paddle"], self.rules["releases"])
+        return Subject(device, *build, day, profile, self.rules, judged_as)
 
     def cases(self, subject: Subject) -> Iterator[Listed]:
         profile = subject.profile
@@ -142,23 +105,12 @@ class MustPass:
         requirement, _, name = check.partition("/")
         case = Listed(requirement, name, op, dtype, params, device)
         case.area, case.level = self.rules["requirements"][requirement]
-        case.needs = self.rules["needs"].get(check, [])
-        case.helpers = self.rules["helpers"].get(check, [])
+        case.needs, case.helpers = self.needs_of(case), self.helpers_of(case)
         case.frozen_cell = None
         if op and dtype:
             named = next(p for p in self.ops[op].params if p.name == case.set_name)
             case.frozen_cell = Cell(self.ops[op], dtype, named)
         return case
-
-    def _held_to(self, version: str) -> tuple[str, ...]:
-        known = list(self.rules["releases"])
-        try:
-            number = Version(Version(version).base_version)
-        except InvalidVersion:
-            return (known[-1],)
-        before = [name for name in known if Version(name) <= number or not any(number.release)]
-        after = [name for name in known if Version(name) >= number and any(number.release)]
-        return tuple(dict.fromkeys(before[-1:] + after[:1]))
 
 
 def _cells(rows: list[str]) -> Iterator[tuple[str | None, str | None, str | None]]:
@@ -166,19 +118,3 @@ def _cells(rows: list[str]) -> Iterator[tuple[str | None, str | None, str | None
     for row in rows:
         ops, dtypes, sets = ([None] if p == "-" else p.split(",") for p in row.split())
         yield from ((op, dtype, params) for op in ops for dtype in dtypes for params in sets)
-
-
-def _op(name: str, row: dict[str, Any]) -> Op:
-    def form(kernel: str, dtype: str | None = None) -> Form:
-        return Form(kernel, "", None, kernel_dtype=dtype)
-
-    own = [row["kernel"]]
-    params = tuple(Params(s, form=form(*row["kernels"].get(s, own))) for s in row["sets"].split())
-    dtypes = tuple(row["dtypes"].split())
-    return Op(name, form(*own), params, dtypes, (), backward=row["backward"], twin=row["twin"])
-
-
-def _defect(row: dict[str, Any]) -> Defect:
-    fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in row.items()}
-    fields |= {"signs": tuple(Sign(**sign) for sign in row["signs"]), "pin": Pin(row["pin"])}
-    return Defect(**fields, snippet="", basis="")

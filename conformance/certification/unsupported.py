@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from conformance.catalog.dtypes import F32
+from conformance.catalog.needs import NO_FALLBACK, STRIDED_HELPERS, VIEWS
 from conformance.catalog.op import Cell
 from conformance.certification.mustpass import Listed, Subject
 from conformance.report.model import RED, UNJUDGED, Result
 
-# These never fall back to the CPU.
-_NO_FALLBACK = ("contiguous", "strided_copy")
 # Cases that make the op's ordinary call and little else.
 _WITNESSES = ("DIST-LAW", "SEED-REPEAT")
 # Findings that can come before a case has what it needs.
@@ -39,9 +38,9 @@ class Excuses:
             self.kernels.update(kernels_of(case, self.subject))
             if case.requirement in _WITNESSES:
                 self.calls.add(_call(case.cell))
-            if "no fallback" in case.needs:
+            if NO_FALLBACK in case.needs:
                 self.unaided.add(_call(case.cell))
-            if "views" in case.needs:
+            if VIEWS in case.needs:
                 self.views.add(case.cell.dtype)
 
     def objection(self, case: Listed, cause: str, lacks: str) -> str | None:
@@ -53,7 +52,7 @@ class Excuses:
             return "the host has a second card" if subject.device.cards > 1 else None
         if cause == "views" and cause in case.needs:
             return "other cases had views" if case.dtype in self.views else None
-        if cause == "broken" and cell and lacks in self._borrowed(case, cell):
+        if cause == "broken" and cell and lacks in self._borrowed(case):
             return None if lacks in self.broken else f"no case of {lacks!r} shows it broken"
         if cause == "kernel" and cell:
             return self._kernel(case, cell, lacks)
@@ -87,43 +86,32 @@ class Excuses:
 
     def _places(self, case: Listed, cell: Cell, helper: str) -> list[str]:
         """Where the case would look for this helper; nowhere, if it has no use for it."""
-        falls_back = helper not in _NO_FALLBACK
+        falls_back = helper not in STRIDED_HELPERS
         composite = self.subject.rules["ops"][cell.op.name]["composite"]
         own = helper == cell.form.kernel
         wraps = cell.op.name != cell.form.kernel and not own
-        if "no fallback" in case.needs and wraps and _call(cell) not in self.unaided:
+        if NO_FALLBACK in case.needs and wraps and _call(cell) not in self.unaided:
             return ["device"]
         # Paddle runs an op on the CPU if its input has no elements.
         if case.check.endswith("zero-size") and falls_back and (composite or own):
             return ["cpu"]
         never_ran = _call(cell) not in self.calls and not self.subject.owes(cell, cell.form.kernel)
-        if helper in case.helpers + self._borrowed(case, cell) or (composite and never_ran):
+        if helper in case.helpers + self._borrowed(case) or (composite and never_ran):
             return ["device", "cpu"] if falls_back else ["device"]
         return []
 
-    def _borrowed(self, case: Listed, cell: Cell) -> list[str]:
-        """The kernels of other ops that the case draws from."""
-        ops = [cell.op.twin] * ("twin" in case.needs) + ["uniform"] * ("uniform" in case.needs)
-        return [self.subject.rules["ops"][op]["kernel"] for op in ops if op]
+    def _borrowed(self, case: Listed) -> list[str]:
+        return [kernel for kernel, _ in self.subject.rulebook.borrowed_by(case)]
 
 
 def kernels_of(case: Listed, subject: Subject) -> list[tuple[str, str]]:
-    """The kernels, each with its dtype, that must run on the device for the case to be judged."""
-    cell = case.cell
-    if cell is None:
-        return []
-    op, kernels = cell.op, [(cell.form.kernel, cell.kernel_dtype)]
-    if "backward" in case.needs and op.backward and cell.form.kernel == op.form.kernel:
-        kernels.append((op.backward, cell.dtype))
-    if "twin" in case.needs and op.twin:
-        kernels.append((subject.rules["ops"][op.twin]["kernel"], cell.dtype))
-    return kernels
+    return subject.rulebook.kernels_of(case)
 
 
 def has_call(case: Listed, subject: Subject) -> bool:
     firsts = [first for api, first in subject.rules["apis"].items() if api in case.needs]
-    if case.op:
-        firsts.append(subject.rules["ops"][case.op]["since"].get(case.set_name, "0"))
+    if case.op and (first := subject.rules["ops"][case.op]["since"].get(case.set_name)):
+        firsts.append(first)
     return all(map(subject.is_at_least, firsts))
 
 

@@ -1,4 +1,4 @@
-"""Assertions that spend the false-alarm budget: one ALPHA a case."""
+"""Assertions that spend the false-alarm budget: one `trial.alpha` a case."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +13,6 @@ from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
 from conformance.checks import pictures
 from conformance.stats import fit, measures, order
-from conformance.stats.bounds import ALPHA
 from conformance.stats.reading import Reading
 from conformance.stats.summary import Summary
 
@@ -21,20 +20,20 @@ Test = Callable[[Summary, float], list[Reading]]
 PARTS = ("in the real part, ", "in the imaginary part, ")
 
 
-def assert_sample(trial: Trial, *tests: Test, alpha: float = ALPHA) -> None:
+def assert_sample(trial: Trial, *tests: Test, alpha: float | None = None) -> None:
     """The cell's sample, or each part of a complex one, passes each test."""
     drawn = sample.sample_of(trial)
-    share = alpha / (len(tests) * len(drawn.parts))
+    share = (alpha or trial.alpha) / (len(tests) * len(drawn.parts))
     for part, summary in enumerate(drawn.parts):
         for test in tests:
             for reading in test(summary, share):
                 _judge_part(trial, drawn, part, reading, partial(_picture, test, summary, share))
-    trial.extra["alpha"] = ALPHA
+    trial.extra["alpha"] = trial.alpha
 
 
 def assert_no_lag(trial: Trial) -> None:
     """Chosen lags over the whole sample, and every lag over its start."""
-    assert_sample(trial, order.lags, alpha=ALPHA / 2)
+    assert_sample(trial, order.lags, alpha=trial.alpha / 2)
     drawn = sample.sample_of(trial)
     head = Traced(trial, f"{_excerpt(trial, drawn)}[:{order.HEAD}]", None)
     for reading in drawn.every_lag:
@@ -45,7 +44,7 @@ def assert_no_repeated_block(trial: Trial) -> None:
     drawn = sample.sample_of(trial)
     for reading in drawn.repeats:
         trial.judge(_in_context(trial, reading, trial.size), _excerpt(trial, drawn))
-    trial.extra["alpha"] = ALPHA
+    trial.extra["alpha"] = trial.alpha
 
 
 def assert_rules(trial: Trial, requirement: str) -> None:
@@ -54,8 +53,8 @@ def assert_rules(trial: Trial, requirement: str) -> None:
     outputs = trial.note(drawing.outputs, trial.calls.draw, *drawn.plan)
     for rule, count in drawn.breaches.items():
         if rule.requirement == requirement:
-            fault = f"it is not so that {rule.promise}"
-            reading = Reading("broken", fault, "exceptions", count, 0, 0, drawing.breaches)
+            fault = f"Expected: {rule.promise}. Found: outputs that break this"
+            reading = Reading("broken", fault, "their number", count, 0, 0, drawing.breaches)
             trial.judge(
                 _in_context(trial, reading, trial.size),
                 outputs,
@@ -65,10 +64,10 @@ def assert_rules(trial: Trial, requirement: str) -> None:
 
 
 def assert_unrelated(
-    trial: Trial, a: Traced, b: Traced, between: str, alpha: float = ALPHA
+    trial: Trial, a: Traced, b: Traced, between: str, alpha: float | None = None
 ) -> None:
     """Two draws of one length neither correlate, in step or shifted, nor share runs or values."""
-    law, share = trial.cell.law, alpha / 4
+    law, share = trial.cell.law, (alpha or trial.alpha) / 4
     assert_readings(trial, order.correlated(a.value, b.value, law, share), between, a, b)
     both = trial.note(measures.joined, a, b, value=np.concatenate([a.value, b.value]))
     assert_readings(trial, order.repeats(both.value, share), between, both)
@@ -82,7 +81,7 @@ def assert_readings(trial: Trial, readings: list[Reading], where: str, *subjects
     for reading in readings:
         placed = _in_context(trial, replace(reading, fault=f"{where}, {reading.fault}"), n)
         trial.judge(placed, *subjects, figures={"share": reading.seen / n})
-    trial.extra["alpha"] = ALPHA
+    trial.extra["alpha"] = trial.alpha
 
 
 def _judge_part(

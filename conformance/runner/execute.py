@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from conformance.backend import elsewhere
-from conformance.backend.kernels import require_forward
+from conformance.backend.kernels import require_forward, require_needs
 from conformance.backend.lazy import paddle
 from conformance.backend.script import Ended, Finding, Unsupported
 from conformance.backend.trial import Job, NoGolden, Trial
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS
 from conformance.catalog.target import Target
-from conformance.runner.matrix import specs
+from conformance.checks.predictions import check_predictions
+from conformance.runner.matrix import spec_of, specs
 from conformance.runner.plan import group
 
 
@@ -41,6 +42,8 @@ def execute(job: Job, debug: bool = False) -> Evidence:
     try:
         if job.case.op:
             require_forward(trial)
+        if job.function is spec_of(job.case).function:
+            require_needs(trial)
         job.function(trial, *job.arguments)
         assert trial.judged, "the case checked nothing"
         if synchronize := trial.device.traits.synchronize:
@@ -59,6 +62,7 @@ def execute(job: Job, debug: bool = False) -> Evidence:
             raise
         text = f"the output could not be judged\n{traceback.format_exc(limit=-3).strip()}"
         trial.findings.append(Finding("error", text, ""))
+    check_predictions(trial)
     if trial.digest is not None:
         trial.extra["digest"] = f"{trial.digest:08x}"
     trial.extra["paddle_seconds"] = round(trial.paddle_seconds, 4)

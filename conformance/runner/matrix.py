@@ -11,10 +11,12 @@ from conformance.catalog.case import Case
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.defects.record import Pin
 from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.needs import HELPERS, NEEDS
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS, cells
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.target import Target
+from conformance.files import InputError
 
 CaseFunction = TypeVar("CaseFunction", bound=Callable[..., None])
 Where = Callable[[Cell], bool]
@@ -32,6 +34,8 @@ class Spec:
     # Also run for the dtypes that a core op could have but is not judged in, to show them.
     every_dtype: bool
     uses_sample: bool
+    # Whether a correct kernel can fail it by chance, so that it spends the false-alarm budget.
+    statistical: bool = False
 
 
 _SPECS: dict[tuple[str, str], Spec] = {}
@@ -44,19 +48,30 @@ def requirement(
     when: Callable[[Target, str, Cell | None], bool] = lambda target, tier, cell: True,
     every_dtype: bool = False,
     uses_sample: bool = False,
+    *,
+    check: str = "",
+    needs: tuple[str, ...] = (),
+    helpers: tuple[str, ...] = (),
+    statistical: bool = False,
 ) -> Callable[[CaseFunction], CaseFunction]:
     """Make a function a case of one requirement, for each cell that `where` accepts.
 
-    Each of `variants` is a check of its own, whose value is the function's second argument.
+    `check` is the second part of the case's id. Each of `variants` is a check of its own, whose
+    value is the function's second argument. `needs` are words of catalog.needs, and `helpers` are
+    the other kernels that the check calls. The runner proves both before it calls the function.
     """
     assert name in REQUIREMENTS, name
 
     def declare(function: CaseFunction) -> CaseFunction:
-        base = function.__name__.removeprefix("test_").replace("_", "-")
+        base = check or function.__name__.removeprefix("test_").replace("_", "-")
         checks = {f"{base}-{k}": (v,) for k, v in variants.items()} if variants else {base: ()}
-        for check, arguments in checks.items():
-            spec = Spec(name, check, function, arguments, where, when, every_dtype, uses_sample)
-            _SPECS[name, check] = spec
+        for own, arguments in checks.items():
+            how = (where, when, every_dtype, uses_sample, statistical or uses_sample)
+            spec = Spec(name, own, function, arguments, *how)
+            if _SPECS.setdefault((name, own), spec).function.__qualname__ != function.__qualname__:
+                raise InputError(f"{function.__name__}: another case is already {name}/{own}")
+            for table, words in ((NEEDS, needs), (HELPERS, helpers)):
+                table |= {f"{name}/{own}": words} if words else {}
         return function
 
     return declare
@@ -68,7 +83,7 @@ def headline(*traits: str) -> Where:
 
 
 def sampled(also: Where = lambda cell: True) -> Where:
-    """Each ordinary parameter set that has a law."""
+    """Each ordinary parameter set that has a distribution."""
     return lambda cell: bool(cell.form.law) and not cell.params.only and also(cell)
 
 
@@ -80,8 +95,12 @@ def reserved_for(name: str) -> Where:
 @cache
 def specs() -> dict[tuple[str, str], Spec]:
     package = importlib.import_module("conformance.cases")
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
+    for found in pkgutil.iter_modules(package.__path__):
+        module = importlib.import_module(f"{package.__name__}.{found.name}")
+        declared = {spec.function for spec in _SPECS.values()}
+        for name, value in vars(module).items():
+            if name.lower().startswith("test") and callable(value) and value not in declared:
+                raise InputError(f"{module.__file__}: {name} has no @requirement, so cannot run")
     return _SPECS
 
 

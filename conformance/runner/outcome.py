@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from conformance.catalog.case import Case
-from conformance.catalog.defects import DEFECTS
 from conformance.catalog.defects.record import Defect
+from conformance.catalog.requirements import SHOULD
 from conformance.catalog.target import Target
 
 # Neither a SHOULD nor a waiver softens these.
@@ -22,24 +21,32 @@ class Decision:
     lead: int = 0
     notes: list[str] = field(default_factory=list)
     extra: dict[str, Any] = field(default_factory=dict)
+    # The known defects of this backend that this case is pinned for, and that did not show.
+    absent: list[str] = field(default_factory=list)
 
 
 def decide(
     target: Target, case: Case, findings: Sequence[Mapping[str, Any]], strict: bool
 ) -> Decision:
-    causes = [
-        next((d for d in DEFECTS.values() if d.explains(target, case, f)), None) for f in findings
-    ]
+    """By the target's rulebook: today's for the runner, and a must-pass list's for `verify`."""
+    defects = [d for d in target.rulebook.defects.values() if d.excuses(target, case)]
+    defects.sort(key=lambda defect: defect.id in target.profile.fixed)
+    causes = [next((d for d in defects if d.explains(target, case, f)), None) for f in findings]
+    known = list({defect.id: defect for defect in causes if defect}.values())
+    if returned := [defect for defect in known if defect.id in target.profile.fixed]:
+        notes = [f"the profile calls {d.id} fixed, but it is back: {d.title}" for d in returned]
+        return Decision("failed", causes.index(returned[0]), notes)
     if None in causes:
         return _unexplained(target, case, findings, causes, strict)
-    known = list({defect.id: defect for defect in causes if defect}.values())
-    pinned = _pins(case.device).get(case, [])
-    for defect in pinned:
-        if defect.must_show(target, case) and defect not in known:
+    pinned = [d for d in target.rulebook.defects.values() if d.pinned_by(case)]
+    absent = [defect for defect in pinned if defect in defects and defect not in known]
+    for defect in absent:
+        if defect.must_show(target, case):
             note = f"known defect {defect.id} is stale: its pinned case no longer shows it"
             return Decision("failed", notes=[note])
+    gone = [defect.id for defect in absent]
     if not known:
-        return Decision("passed", extra={"defect_absent": True} if pinned else {})
+        return Decision("passed", extra={"defect_absent": True} if pinned else {}, absent=gone)
     unconfirmed = [defect.id for defect in known if not defect.confirmed(target)]
     notes = [
         f"known defect {d.id}{' (unconfirmed on this build)' * (d.id in unconfirmed)}: {d.title}"
@@ -48,7 +55,7 @@ def decide(
     extra: dict[str, Any] = {"defects": [defect.id for defect in known]}
     if unconfirmed:
         extra["unconfirmed"] = unconfirmed
-    return Decision("failed" if strict else "known-defect", 0, notes, extra)
+    return Decision("failed" if strict else "known-defect", 0, notes, extra, gone)
 
 
 def _unexplained(
@@ -67,7 +74,7 @@ def _unexplained(
     tolerable = case.requirement == "CONTRACT-INVALID" and not findings[lead]["figures"].get(
         "always"
     )
-    if case.should and (outcome == "failed" or tolerable):
+    if target.rulebook.level_of(case) == SHOULD and (outcome == "failed" or tolerable):
         outcome = "failed" if strict else "advisory"
     waivers = [waiver for waiver in target.profile.waivers if waiver.covers(case)]
     for waiver in waivers:
@@ -79,11 +86,3 @@ def _unexplained(
     if waivers:
         return Decision("failed", lead, [f"its waiver expired on {waivers[0].expires}"])
     return Decision(outcome, lead)
-
-
-@cache
-def _pins(device: str) -> dict[Case, list[Defect]]:
-    pins: dict[Case, list[Defect]] = {}
-    for defect in DEFECTS.values():
-        pins.setdefault(defect.pinned_case(device), []).append(defect)
-    return pins

@@ -54,10 +54,7 @@ class Supervisor:
         spec, started = matrix.spec_of(case), time.perf_counter()
         evidence = self.gather(case, spec.function, *spec.arguments)
         result = blank_result(case)
-        findings = [
-            {"symptom": f.symptom, "message": f.message, "figures": f.figures}
-            for f in evidence.findings
-        ]
+        findings = [finding.record() for finding in evidence.findings]
         if evidence.skipped:
             result |= {"outcome": evidence.skipped, "detail": "\n".join(evidence.notes)}
         else:
@@ -65,6 +62,8 @@ class Supervisor:
             ordered = evidence.findings[decision.lead :] + evidence.findings[: decision.lead]
             lines = [*(finding.message for finding in ordered), *decision.notes, *evidence.notes]
             result |= {"outcome": decision.outcome, "detail": "\n".join(lines), **decision.extra}
+            if decision.absent:
+                result["absent"] = decision.absent
             if ordered:
                 result |= {"repro": ordered[0].repro, "findings": findings}
             if ordered and ordered[0].picture:

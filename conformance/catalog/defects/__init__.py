@@ -1,6 +1,18 @@
-"""Paddle's known defects."""
+"""Paddle's known defects. Each module here that has a list DEFECTS holds those of one subject."""
 
-from conformance.catalog.defects import cuda, current, older
+import importlib
+import pkgutil
+
 from conformance.catalog.defects.record import Defect
 
-DEFECTS: dict[str, Defect] = {d.id: d for module in (current, older, cuda) for d in module.DEFECTS}
+# An id's letter: current, plug-in, older releases, GPU, registry.
+_LETTERS = "CPOGR"
+_MODULES = [importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)]
+
+DEFECTS: dict[str, Defect] = {
+    defect.id: defect
+    for defect in sorted(
+        (defect for module in _MODULES for defect in vars(module).get("DEFECTS", ())),
+        key=lambda defect: (_LETTERS.index(defect.id[0]), int(defect.id[1:])),
+    )
+}

@@ -1,11 +1,16 @@
 """What a known defect is, and when a finding is one."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from conformance.catalog.case import PINNED, Case
-from conformance.catalog.target import Target
+from conformance.catalog.devices import Device
+from conformance.catalog.op import Cell
+from conformance.stats.formats import Array
+
+if TYPE_CHECKING:
+    from conformance.catalog.target import Target
 
 # Where a defect lives, which decides whom it excuses.
 LAYERS = {
@@ -16,29 +21,63 @@ LAYERS = {
     "plugin": "Paddle's handling of plug-in devices",
 }
 EXAMPLE_CUDA = "cuda_plugin"
+# Records take a tuple of words. They keep it joined by spaces, as must-pass lists do.
+Words = tuple[str, ...] | str
+
+
+class Observed(Protocol):
+    """What a prediction may look at: one finding, and the kernel that gave it."""
+
+    paddle: str
+    device: Device
+    seed: int
+    alpha: float
+    symptom: str
+    figures: Mapping[str, float]
+    # The values that the failed assertion judged.
+    subjects: tuple[Any, ...]
+
+    @property
+    def cell(self) -> Cell: ...
+
+    def sample(self, part: int = 0) -> Iterator[Array]:
+        """The cell's large sample again; for a complex one, its real or imaginary part."""
+
+    def calls(self, seed: int, sizes: Sequence[int]) -> list[Array]:
+        """The values of calls of these sizes after a seed: the op seed, in a set that uses one."""
+
+    def once(self, key: Hashable, compute: Callable[[], bool]) -> bool:
+        """One answer for all the cases that share this sample."""
 
 
 @dataclass(frozen=True)
 class Sign:
-    """One recorded way to fail. Fields list words, split by spaces; an empty one allows any."""
+    """One way in which a defect shows. An empty list of words allows any."""
 
-    requirements: str
-    symptoms: str
+    requirements: Words
+    symptoms: Words
     # Names of ops, or of the kernels that they call.
-    ops: str = ""
-    dtypes: str = ""
-    params: str = ""
+    ops: Words = ""
+    dtypes: Words = ""
+    params: Words = ""
     # The closed range that each of the finding's figures must lie in.
     figures: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     # A phrase that the finding's message must hold.
     says: str = ""
-    checks: str = ""
+    checks: Words = ""
+    # Whether the output is the wrong output that the defect gives. It runs beside the kernel, and
+    # its answer goes into the finding, as `agrees_with`.
+    predicts: Callable[[Observed], bool] | None = None
+
+    def __post_init__(self) -> None:
+        _join(self, "requirements", "symptoms", "ops", "dtypes", "params", "checks")
 
     def matches(self, case: Case, finding: Mapping[str, Any]) -> bool:
+        """In all but its prediction."""
         cell, figures = case.cell, finding["figures"]
         return (
-            case.requirement in self.requirements.split()
-            and finding["symptom"] in self.symptoms.split()
+            _allows(self.requirements, case.requirement)
+            and _allows(self.symptoms, finding["symptom"])
             and _allows(self.ops, case.op, cell.form.kernel if cell else None)
             and _allows(self.checks, case.check)
             and _allows(self.dtypes, case.dtype)
@@ -67,8 +106,8 @@ class Pin(NamedTuple):
 class Defect:
     id: str
     title: str
-    # Keys of LAYERS, split by spaces. The same mistake may be in several kernels.
-    layer: str
+    # Keys of LAYERS. The same mistake may be in several kernels.
+    layer: Words
     # The releases that it excuses.
     releases: tuple[str, ...]
     signs: tuple[Sign, ...]
@@ -82,33 +121,67 @@ class Defect:
     # The kinds on which it was seen, if those are more. On any other it is unconfirmed.
     seen_on: tuple[str, ...] = ()
     upstream: str = ""
+    # Rare or racy: a run that does not show it proves nothing.
+    by_chance: bool = False
+
+    def __post_init__(self) -> None:
+        _join(self, "layer")
+
+    def row(self) -> dict[str, Any]:
+        """As a rulebook's table holds it: without prose, and without the code of predictions."""
+        row = asdict(replace(self, signs=()))
+        signs = [{**vars(sign), "predicts": bool(sign.predicts)} for sign in self.signs]
+        row["signs"] = [{key: value for key, value in sign.items() if value} for sign in signs]
+        row["pin"] = self.pinned_case("-").id.removesuffix("/-")
+        return {
+            k: v for k, v in row.items() if k not in ("snippet", "basis", "upstream", "by_chance")
+        }
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Defect":
+        """Such a defect can only decide: a sign's `predicts` says no more than that it has one."""
+        own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in row.items()}
+        own |= {"signs": tuple(Sign(**sign) for sign in row["signs"]), "pin": Pin(row["pin"], None)}
+        return cls(**own, snippet="", basis="")
 
     def pinned_case(self, device: str) -> Case:
-        requirement, check, op, dtype, params = self.pin.case.split("/")
+        requirement, check, op, dtype, params = (
+            None if part == "-" else part for part in self.pin.case.split("/")
+        )
         params = params if self.pin.seed is None else f"{PINNED}{self.id}.{params}"
-        case = Case.parse("/".join([requirement, check, op, dtype, params, device]))
-        assert case, self.pin
-        return case
+        return Case(requirement or "", check or "", op, dtype, params, device)
 
-    def explains(self, target: Target, case: Case, finding: Mapping[str, Any]) -> bool:
-        return self.excuses(target, case) and any(s.matches(case, finding) for s in self.signs)
+    def pinned_by(self, case: Case) -> bool:
+        return self.pin.case.startswith(case.requirement) and self.pinned_case(case.device) == case
 
-    def excuses(self, target: Target, case: Case) -> bool:
+    def explains(self, target: "Target", case: Case, finding: Mapping[str, Any]) -> bool:
+        predicted = self.id in finding.get("agrees_with", ())
+        signs = (sign for sign in self.signs if predicted or not sign.predicts)
+        return any(sign.matches(case, finding) for sign in signs) and self.excuses(target, case)
+
+    def excuses(self, target: "Target", case: Case) -> bool:
+        """Whether the case runs code of a layer and a release that has this defect."""
         cell = case.cell
         layers = ("api", target.engine(cell.form.kernel if cell else ""), target.device.family)
         return _allows(self.layer, *layers) and bool(set(self.releases) & set(target.releases))
 
-    def confirmed(self, target: Target) -> bool:
+    def confirmed(self, target: "Target") -> bool:
         shared = self.layer in ("api", "plugin")
         return target.official and (shared or target.device.kind in self.strict_on + self.seen_on)
 
-    def must_show(self, target: Target, case: Case) -> bool:
+    def must_show(self, target: "Target", case: Case) -> bool:
         strict = target.official and target.device.kind in self.strict_on
-        return strict and self.excuses(target, case)
+        return strict and self.id not in target.profile.fixed and self.excuses(target, case)
 
 
-def _allows(words: str, *names: str | None) -> bool:
-    return not words or bool(set(words.split()) & set(names))
+def _join(record: object, *names: str) -> None:
+    for name in names:
+        if not isinstance(words := getattr(record, name), str):
+            object.__setattr__(record, name, " ".join(words))
+
+
+def _allows(words: Words, *names: str | None) -> bool:
+    return not words or bool(set(str(words).split()) & set(names))
 
 
 # The cases that a wrong law upsets, and the ways in which it does.
@@ -117,12 +190,10 @@ LAW_SYMPTOMS = "ks cell tail end mean variance skew kurtosis"
 
 
 def off_by(ks: float, ops: str, dtypes: str = "", params: str = "", cases: str = LAW_CASES) -> Sign:
-    """A wrong law, recognised by its KS distance from the right one.
-
-    The margin is what a sample of 2^18 values strays by once in 10^9 times.
-    """
+    """A sign of any distribution at this KS distance. It predicts nothing: prefer `predicts`."""
     return Sign(cases, LAW_SYMPTOMS, ops, dtypes, params, {"ks": (ks - 0.0065, ks + 0.0065)})
 
 
-def accepts(ops: str, params: str) -> Sign:
-    return Sign("CONTRACT-INVALID", "accepted", ops, params=params)
+def accepts(ops: Words, params: Words) -> Sign:
+    """The call returns, where it should raise."""
+    return Sign(requirements=("CONTRACT-INVALID",), symptoms=("accepted",), ops=ops, params=params)

@@ -1,0 +1,273 @@
+"""Defects in seeding, and in how calls share the generator."""
+
+from conformance.catalog.defects.record import Defect, Pin, Sign
+from conformance.catalog.defects.words import (
+    ALL,
+    IN_PADDLES_KERNEL,
+    IN_THE_EXAMPLE,
+    TRUNCATE,
+    TRUNCATED,
+)
+from conformance.catalog.releases import between
+
+OP_SEEDED = "gaussian gaussian_inplace uniform uniform_inplace"
+
+
+def _first_values(ops: str, params: str) -> Sign:
+    return Sign("INDEP-POSITION", "unlike", ops, params=params, figures={"seen": (0.97, 1)})
+
+
+def _multiples(ops: str, params: str) -> Sign:
+    return Sign("INDEP-SEEDS", "correlated overlap", ops, params=params, says="seeds 1 and 2,")
+
+
+DEFECTS = [
+    Defect(
+        id="C4",
+        title="seeds that differ by a multiple of 2^32 give one stream",
+        layer=("cpu", "xpu"),
+        releases=ALL,
+        signs=(
+            Sign(
+                requirements=("SEED-HIGH-BITS",),
+                symptoms=("identical",),
+                figures={"seen": (32, 32)},
+            ),
+        ),
+        pin=Pin("SEED-HIGH-BITS/high-bits/gaussian/float32/shifted"),
+        snippet="""paddle.seed(1)
+a = paddle.randn([8]).numpy()
+paddle.seed(1 + 2**32)
+assert (a != paddle.randn([8]).numpy()).any()""",
+        basis="paddle.seed takes 64 bits and advises a large seed, but does not promise that all count "
+        "(SHOULD). The host engine keeps 32.",
+    ),
+    Defect(
+        id="C10",
+        title="to_static merges two identical random calls into one",
+        layer=("api",),
+        releases=between("3.0.0"),
+        signs=(
+            Sign(
+                requirements=("GRAPH-CALLS",),
+                symptoms=("identical",),
+                ops=(
+                    "bernoulli",
+                    "poisson",
+                    "multinomial",
+                    "binomial",
+                    "standard_gamma",
+                    "dirichlet",
+                    "gumbel_softmax",
+                    "rrelu",
+                ),
+                checks=("two-calls-to-static",),
+            ),
+        ),
+        pin=Pin("GRAPH-CALLS/two-calls-to-static/bernoulli/float32/ordinary"),
+        snippet="""def twice(p):
+    return paddle.bernoulli(p), paddle.bernoulli(p)
+
+compiled = paddle.jit.to_static(paddle.jit.not_to_static(twice), full_graph=True)
+a, b = compiled(paddle.full([256], 0.5))
+assert (a.numpy() != b.numpy()).any()""",
+        basis="Two calls are two draws, as they are in eager mode. Common subexpression elimination "
+        "takes these ops for pure ones.",
+    ),
+    Defect(
+        id="C11",
+        title="the static executor lets some random ops race for the generator",
+        layer=("cpu",),
+        releases=ALL,
+        signs=(
+            Sign(
+                requirements=("GRAPH-ORDER",),
+                symptoms=("race",),
+                ops=(
+                    "dropout",
+                    "binomial",
+                    "dirichlet",
+                    "gumbel_softmax",
+                    "rrelu",
+                    "standard_gamma",
+                ),
+            ),
+        ),
+        pin=Pin("GRAPH-ORDER/one-result/rrelu/float32/slopes", seed=None),
+        snippet="""paddle.enable_static()
+outputs = [paddle.nn.functional.rrelu(-paddle.ones([500_000])), paddle.rand([500_000])]
+executor, results = paddle.static.Executor(), set()
+for _ in range(100):
+    paddle.seed(1)
+    results.add(b"".join(y.tobytes() for y in executor.run(fetch_list=outputs)))
+assert len(results) == 1""",
+        basis="One seed should give one result, though the executor promises no order (SHOULD). dropout "
+        "races only in the newest releases.",
+        strict_on=(),
+        seen_on=("cpu",),
+        by_chance=True,
+    ),
+    Defect(
+        id="C15",
+        title="every paddle.Generator is the global generator",
+        layer=("api",),
+        releases=between("3.3.1"),
+        signs=(Sign(requirements=("SEED-OBJECTS",), symptoms=("wrong",), says="[2, 2]"),),
+        pin=Pin("SEED-OBJECTS/generator-objects/-/-/-", seed=None),
+        snippet="""a, b = paddle.Generator(), paddle.Generator()
+a.manual_seed(1)
+b.manual_seed(2)
+assert a.initial_seed() == 1""",
+        basis="A constructor should give an object of its own; the doc is silent (SHOULD).",
+    ),
+    Defect(
+        id="P1",
+        title="in static mode, paddle.seed does not seed a plug-in device",
+        layer=("plugin",),
+        releases=ALL,
+        signs=(
+            Sign(
+                requirements=("GRAPH-RESEED",),
+                symptoms=("differs",),
+                checks=("reseed-static-mode",),
+            ),
+        ),
+        pin=Pin("GRAPH-RESEED/reseed-static-mode/gaussian/float32/shifted"),
+        snippet="""paddle.enable_static()  # with a plug-in loaded
+y, executor = paddle.randn([8]), paddle.static.Executor()
+paddle.seed(1)
+(a,) = executor.run(fetch_list=[y])
+paddle.seed(1)
+assert (a == executor.run(fetch_list=[y])[0]).all()""",
+        basis="The seed is documented to set the global generator. paddle.seed looks for a CustomPlace, "
+        "and in static mode finds a generic Place.",
+        strict_on=(),
+    ),
+    Defect(
+        id="O1",
+        title="a pickled generator state loses the engine's position",
+        layer=("cpu", "xpu"),
+        releases=between(last="2.6.2"),
+        signs=(Sign(requirements=("GRAPH-RESUME",), symptoms=("differs",)),),
+        pin=Pin("GRAPH-RESUME/resume-pickle/gaussian/float32/shifted"),
+        snippet="""import pickle
+paddle.seed(1)
+paddle.randn([5])
+saved, expected = pickle.dumps(paddle.get_rng_state()), paddle.randn([5]).numpy()
+paddle.set_rng_state(pickle.loads(saved))
+assert (paddle.randn([5]).numpy() == expected).all()""",
+        basis="A restored state should resume the stream. The pickle holds the seed and offset only.",
+    ),
+    Defect(
+        id="G1",
+        title="a large call that uses 64-bit words overlaps the next call",
+        layer=("cuda",),
+        releases=ALL,
+        signs=tuple(
+            Sign(
+                requirements=("INDEP-CALLS",),
+                symptoms=("overlap",),
+                ops=ops,
+                dtypes=dtypes,
+                params=params,
+                figures={"share": (0, 0.26)},
+                checks=("large-calls",),
+            )
+            for ops, dtypes, params in (
+                ("", "float64 complex128", ""),
+                (
+                    "random",
+                    "int32 int64",
+                    "above-switch all-of-int32 default forty-bits most-of-int64",
+                ),
+            )
+        ),
+        pin=Pin("INDEP-CALLS/large-calls/gaussian/float64/shifted"),
+        snippet="""a, b = (paddle.randn([2**20], "float64").numpy() for _ in range(2))
+assert not np.isin(b, a).any()""",
+        basis="Consecutive calls are independent. The offset advances as if a block gave four values, "
+        "but it gives two of 64 bits, so up to half of the next call is a repeat.",
+        **IN_THE_EXAMPLE,
+    ),
+    Defect(
+        id="G4",
+        title="truncated normals of different sizes overlap",
+        layer=("cuda",),
+        releases=ALL,
+        signs=(
+            Sign(
+                requirements=("INDEP-CALLS",),
+                symptoms=("overlap",),
+                ops=(TRUNCATED,),
+                checks=("uneven-calls",),
+                says="many sizes",
+            ),
+        ),
+        pin=Pin(f"INDEP-CALLS/uneven-calls/{TRUNCATED}/float32/two-sigma"),
+        snippet=f"""{TRUNCATE}paddle.seed(1)
+a, b = truncated(4096), truncated(1024)
+assert (a[1024:2048] != b).any()""",
+        basis="Consecutive calls are independent. The offset is this call's size times the call count.",
+        **IN_PADDLES_KERNEL,
+    ),
+    Defect(
+        id="G5",
+        title="a truncated normal's first value hardly depends on the seed",
+        layer=("cuda",),
+        releases=ALL,
+        signs=(
+            _first_values(TRUNCATED, ""),
+            Sign(
+                requirements=("SEED-HIGH-BITS",),
+                symptoms=("identical",),
+                ops=(TRUNCATED,),
+                figures={"seen": (32, 32)},
+            ),
+        ),
+        pin=Pin(f"INDEP-POSITION/positions-across-seeds/{TRUNCATED}/float32/two-sigma"),
+        snippet=f"""{TRUNCATE}firsts = [(paddle.seed(seed), truncated(8)[0])[1] for seed in range(1, 201)]
+assert max(firsts) > 0""",
+        basis="Each position follows the law. minstd's first output is 48271 times its seed, of which the "
+        "kernel keeps 32 bits.",
+        **IN_PADDLES_KERNEL,
+    ),
+    Defect(
+        id="G6",
+        title="truncated normals from seeds 1 and 2 are correlated",
+        layer=("cuda",),
+        releases=ALL,
+        signs=(_multiples(TRUNCATED, ""),),
+        pin=Pin(f"INDEP-SEEDS/neighbouring-seeds/{TRUNCATED}/float32/op-seed", seed=10**6),
+        snippet=f"""{TRUNCATE}assert abs(np.corrcoef(truncated(10_000, seed=1), truncated(10_000, seed=2))[0, 1]) < 0.1""",
+        basis="Seeds stand for independent samples. minstd's stream from 2 is twice that from 1, modulo 1.",
+        **IN_PADDLES_KERNEL,
+    ),
+    Defect(
+        id="G9",
+        title="under small op seeds, gaussian and uniform start alike and are correlated",
+        layer=("cuda",),
+        releases=ALL,
+        signs=(_first_values(OP_SEEDED, "op-seed"), _multiples(OP_SEEDED, "op-seed")),
+        pin=Pin("INDEP-SEEDS/neighbouring-seeds/uniform/float32/op-seed", seed=10**6),
+        snippet="""a, b = (paddle.uniform([10_000], seed=seed).numpy() for seed in (1, 2))
+assert abs(np.corrcoef(a, b)[0, 1]) < 0.1""",
+        basis="As for G5 and G6: with an op seed these kernels use minstd too. Seen in the example's "
+        "kernels, which follow the algorithm in Paddle's source.",
+        **IN_THE_EXAMPLE,
+    ),
+    Defect(
+        id="G10",
+        title="a truncated normal of over 2^31 elements repeats itself",
+        layer=("cuda",),
+        releases=ALL,
+        signs=(Sign(requirements=("CONTRACT-HUGE",), symptoms=("overlap",), ops=(TRUNCATED,)),),
+        pin=Pin(f"CONTRACT-HUGE/past-int32/{TRUNCATED}/float32/two-sigma", seed=None),
+        snippet="""w = paddle.empty([2049, 2**20])
+paddle.nn.initializer.TruncatedNormal()(w)
+assert (w[0, 2:102].cpu().numpy() != w[2048, :100].cpu().numpy()).any()""",
+        basis="The values of a tensor are independent. minstd's period is 2^31 − 2, and the offset is an "
+        "int.",
+        **IN_PADDLES_KERNEL,
+        upstream="https://github.com/PaddlePaddle/Paddle/pull/79695",
+    ),
+]

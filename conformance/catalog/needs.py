@@ -1,0 +1,21 @@
+"""What a case may need besides its op's kernel. Must-pass lists hold these words."""
+
+BACKWARD = "backward"
+# The kernel of the op's out-of-place form.
+TWIN = "twin"
+# The float32 uniform kernel, which may run on the CPU.
+UNIFORM = "uniform"
+# Every step of the op's call runs on the device.
+NO_FALLBACK = "no fallback"
+# A slice shares memory with its base.
+VIEWS = "views"
+SECOND_CARD = "cards"
+GENERATOR = "paddle.Generator"
+
+# Without these a device cannot fill a strided view. They never fall back to the CPU.
+STRIDED_HELPERS = ("contiguous", "strided_copy")
+
+# By "requirement/check": the words above, and the helper kernels that the check itself calls.
+# Each case's declaration adds its own.
+NEEDS: dict[str, tuple[str, ...]] = {}
+HELPERS: dict[str, tuple[str, ...]] = {}

@@ -1,0 +1,132 @@
+"""The rules that outcomes follow: levels, releases, required kernels, needs and known defects.
+
+A rulebook is read from a table of plain data. The runner's table is made from the catalog, and
+the verifier's is a must-pass list, which is the same table as it was frozen.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from conformance.catalog import needs, releases
+from conformance.catalog.case import Case
+from conformance.catalog.defects import DEFECTS
+from conformance.catalog.defects.record import Defect
+from conformance.catalog.devices import KINDS, MANDATORY, Device
+from conformance.catalog.op import Cell, Form, Op, Params
+from conformance.catalog.ops import KERNELS, OPS, op_names
+from conformance.catalog.requirements import REQUIREMENTS
+
+PLUGIN = "plugin"
+Table = dict[str, Any]
+
+
+class Rulebook:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.mandatory = [(op, dtype) for op, dtype in table["mandatory"]]
+        # These ops cannot be called: they hold only their kernels, dtypes and parameter sets.
+        self.ops = {name: _op_from(name, row) for name, row in table["ops"].items()}
+        self.defects = {row["id"]: Defect.from_row(row) for row in table["defects"]}
+
+    def kind_of(self, device: Device) -> str:
+        return device.kind if device.kind in self.table["kinds"] else PLUGIN
+
+    def level_of(self, case: Case) -> str:
+        _, level = self.table["requirements"][case.requirement]
+        return level
+
+    def needs_of(self, case: Case) -> list[str]:
+        return list(self.table["needs"].get(f"{case.requirement}/{case.check}", ()))
+
+    def helpers_of(self, case: Case) -> list[str]:
+        return list(self.table["helpers"].get(f"{case.requirement}/{case.check}", ()))
+
+    def kernels_of(self, case: Case) -> list[tuple[str, str]]:
+        """The kernels, each with its dtype, that must run on the device to judge the case."""
+        cell, wanted = case.cell, self.needs_of(case)
+        if cell is None:
+            return []
+        op, kernels = cell.op, [(cell.form.kernel, cell.kernel_dtype)]
+        if needs.BACKWARD in wanted and op.backward and cell.form.kernel == op.form.kernel:
+            kernels.append((op.backward, cell.dtype))
+        if needs.TWIN in wanted and op.twin:
+            kernels.append((self.ops[op.twin].form.kernel, cell.dtype))
+        return kernels
+
+    def borrowed_by(self, case: Case) -> list[tuple[str, str]]:
+        """The random kernels of other ops that the case draws from, each with its dtype."""
+        cell, wanted = case.cell, self.needs_of(case)
+        if cell and needs.TWIN in wanted and cell.op.twin:
+            return [(self.ops[cell.op.twin].form.kernel, cell.dtype)]
+        return [("uniform", "float32")] if needs.UNIFORM in wanted else []
+
+
+@cache
+def live() -> Rulebook:
+    """The rulebook of today's catalog."""
+    return Rulebook(
+        {
+            "mandatory": MANDATORY,
+            "releases": releases.RELEASES,
+            "platform": releases.PLATFORM,
+            "apis": {needs.GENERATOR: _since(releases.has_api, needs.GENERATOR)},
+            "requirements": {name: [r.area, r.level] for name, r in REQUIREMENTS.items()},
+            "kernels": KERNELS,
+            "op_names": {word: " ".join(ops) for word, ops in sorted(op_names().items())},
+            "ops": {name: _op_row(op) for name, op in OPS.items()},
+            "kinds": {kind: _kind_row(kind) for kind in (*KINDS, PLUGIN)},
+            "needs": needs.NEEDS,
+            "helpers": needs.HELPERS,
+            "defects": [defect.row() for defect in DEFECTS.values()],
+        }
+    )
+
+
+def _since(holds: Callable[..., object], *arguments: Any) -> str | None:
+    """The first release for which holds(*arguments, release)."""
+    return next((release for release in releases.RELEASES if holds(*arguments, release)), None)
+
+
+def _op_row(op: Op) -> Table:
+    cells = [Cell(op, op.dtypes[0], params) for params in op.params]
+    since = {cell.params.name: _since(releases.form_in, cell) for cell in cells}
+    plain = (op.form.operand or "paddle.empty").startswith("paddle.empty")
+    return {
+        "kernel": op.form.kernel,
+        "backward": op.backward,
+        "twin": op.twin,
+        # Whether Python builds the call or its operand from further kernels.
+        "composite": op.name != op.form.kernel or not plain,
+        "dtypes": " ".join(op.dtypes),
+        "sets": " ".join(since),
+        "since": {name: first for name, first in since.items() if first != releases.OLDEST},
+        "kernels": {
+            cell.params.name: [cell.form.kernel, cell.form.kernel_dtype]
+            for cell in cells
+            if cell.form.kernel != op.form.kernel or cell.form.kernel_dtype
+        },
+    }
+
+
+def _op_from(name: str, row: Table) -> Op:
+    def form(kernel: str, dtype: str | None = None) -> Form:
+        return Form(kernel, "", None, kernel_dtype=dtype)
+
+    own = [row["kernel"]]
+    params = tuple(Params(s, form=form(*row["kernels"].get(s, own))) for s in row["sets"].split())
+    dtypes = tuple(row["dtypes"].split())
+    return Op(name, form(*own), params, dtypes, (), backward=row["backward"], twin=row["twin"])
+
+
+def _kind_row(kind: str) -> Table:
+    """Its key "owes" has the required ops and dtypes, each with the first release that has it."""
+    required: dict[str, dict[str, str | None]] = {}
+    for op in OPS.values():
+        for dtype in op.dtypes:
+            if (op.name, dtype) in MANDATORY or dtype in op.shipped.get(kind, ()):
+                since = _since(releases.has_kernel, kind, op.form.kernel, dtype)
+                required.setdefault(op.name, {})[dtype] = since
+    traits = Device(kind).traits
+    engines = {kernel or "": engine for kernel, engine in traits.engines.items()}
+    return {"engines": engines, "no_backward": traits.no_backward, "owes": required}

@@ -1,0 +1,82 @@
+"""Runs one case on real Paddle, with other code in place of its cell's call."""
+
+import contextlib
+import dataclasses
+import datetime
+from unittest import mock
+
+import numpy as np
+
+from conformance.backend import calls, elsewhere, kernels, sample, trial
+from conformance.backend.lazy import paddle
+from conformance.catalog.case import Case
+from conformance.catalog.devices import Device
+from conformance.catalog.releases import NEWEST, PLATFORM
+from conformance.catalog.target import Target
+from conformance.runner import matrix
+from conformance.runner.execute import execute
+from conformance.runner.outcome import decide
+
+H100 = {"multiprocessors": 132, "threads_per_multiprocessor": 2048}
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    outcome: str
+    defects: list
+    detail: str
+
+
+def judge(name, call=None, then=None, setup="", release=NEWEST, layer="cpu", seed=2026, size=None):
+    """The verdict on the case `name`, an id without its device. Runs in a kernel process.
+
+    `call` is source for the cell's call, as in a Form. It may give a NumPy array.
+    `then` is source that changes the call's values `y`, a NumPy array, and gives the new ones.
+    `setup` is source that runs first. What it defines, `call` and `then` may use; and `undo`, an
+    ExitStack, ends with the case.
+    With `layer` "cuda" or "plugin", the case is decided as if it had run on such a device. That
+    tests the rules and the predictions, and says nothing about any device.
+    """
+
+    case = Case.parse(f"{name}/cpu")
+    device = {"cpu": Device("cpu"), "cuda": Device("cpu", **H100), "plugin": Device("cpu")}[layer]
+    target = Target(device, release, "a test", PLATFORM, datetime.date(2026, 1, 1))
+    spec, real = matrix.spec_of(case), calls.compile_calls
+    pin = matrix.pin_of(case)
+    if size:
+        pin = matrix.Pin(name, seed, size)
+
+    with contextlib.ExitStack() as undo:
+        scope = {"np": np, "paddle": paddle, "mock": mock, "undo": undo}
+        scope["rng"] = np.random.default_rng(7)
+        exec(setup, scope)
+
+        def swapped(cell, form, prefix=""):
+            if prefix or (cell.op.name, cell.params.name) != (case.op, case.set_name):
+                return real(cell, form, prefix)
+            sources = [form.call, form.seeded] if call is None else [call, form.seeded and call]
+            if then:
+                sources = [s and f"(lambda y: {then})(np.array(read({s})))" for s in sources]
+            made = real(cell, dataclasses.replace(form, call=sources[0], seeded=sources[1]))
+            made.draw.__globals__.update(scope)
+            return made
+
+        undo.enter_context(mock.patch.object(trial, "compile_calls", swapped))
+        undo.enter_context(mock.patch.object(kernels, "require_kernel", lambda *_: None))
+        if layer == "cuda":
+            undo.enter_context(mock.patch.object(Target, "engine", lambda *_: "cuda"))
+        if layer == "plugin":
+            undo.enter_context(mock.patch.object(Device, "family", "plugin"))
+        for cache in (trial._calls, trial._shared, sample._samples):
+            cache.clear()
+        undo.callback(elsewhere.dismiss)
+        evidence = execute(
+            trial.Job(case, spec.function, spec.arguments, target, seed, "quick", pin)
+        )
+        decision = decide(target, case, [f.record() for f in evidence.findings], strict=False)
+    detail = "\n".join([*(f.message for f in evidence.findings), *evidence.notes])
+    return Verdict(evidence.skipped or decision.outcome, decision.extra.get("defects", []), detail)
+
+
+def judge_with(name, options):
+    return judge(name, **options)
