@@ -280,3 +280,51 @@ FAULTS: list[Fault] = [
     # The backward kernel draws a mask of its own.
     Fault("dropout_mask_redrawn", "dropout", "float32", "GRAD-MASK"),
 ]
+
+
+class Mishap(NamedTuple):
+    """A fault that no requirement names. It has a test of its own."""
+
+    name: str
+    op: str
+
+
+# Kernels that cases only use on the way. The device has each only while its fault is chosen.
+HELPER_FAULTS: list[Mishap] = [
+    # Every call raises.
+    Mishap("concat_raises", "concat"),
+    # The first input stands in for all the others.
+    Mishap("concat_repeats_first", "concat"),
+    # Every call writes through a null pointer.
+    Mishap("concat_segfaults", "concat"),
+    # Every call raises.
+    Mishap("multiply_raises", "multiply"),
+    # The value is 1 too high.
+    Mishap("full_wrong_value", "full"),
+]
+
+# What can happen to a kernel process. plugin/trap.h says how ZOO_TRAP chooses the kind of trap.
+PROCESS_FAULTS: list[Mishap] = [
+    # A negative std traps, in place too.
+    Mishap("traps_on_invalid", GAUSSIAN),
+    # A tensor with no elements traps.
+    Mishap("traps_on_empty", GAUSSIAN),
+    # The same, and then the kernel asks for a helper that the device lacks.
+    Mishap("traps_without_helper", GAUSSIAN),
+    # Every call traps.
+    Mishap("always_traps", GAUSSIAN),
+    # Every call traps, except in the process whose id is in ZOO_FIRST.
+    Mishap("traps_in_second_process", GAUSSIAN),
+    # Every call raises, and leaves the device working.
+    Mishap("always_raises", GAUSSIAN),
+    # Every call raises ResourceExhausted, however much memory is free.
+    Mishap("claims_no_memory", GAUSSIAN),
+    # Every call ends the process with _exit(0), which runs no exit handler.
+    Mishap("exits_at_once", GAUSSIAN),
+    # During a call with no elements, another process sends SIGKILL, or the signal in ZOO_SIGNAL.
+    Mishap("killed_from_outside", GAUSSIAN),
+    # Asking for the properties of card 0 aborts.
+    Mishap("first_card_dies", ""),
+    # Other users have left no block of 1 MiB free on the card.
+    Mishap("card_is_full", ""),
+]

@@ -12,12 +12,12 @@ EXAMPLE = HERE.parents[2] / "examples" / "host_backend"
 def build(out_dir: Path) -> Path:
     """Compile the zoo into `out_dir`, and return that folder: the CUSTOM_DEVICE_ROOT."""
     example = runpy.run_path(str(EXAMPLE / "build.py"))
-    faults = runpy.run_path(str(HERE.parent / "faults.py"))["FAULTS"]
+    tables = runpy.run_path(str(HERE.parent / "faults.py"))
+    faults = [*tables["FAULTS"], *tables["HELPER_FAULTS"], *tables["PROCESS_FAULTS"]]
     with tempfile.TemporaryDirectory() as generated:
         rows = "".join(f'FAULT({fault.name}, "{fault.op}")\n' for fault in faults)
         Path(generated, "faults.inc").write_text(rows)
-        sources = [example["RUNTIME"], HERE / "zoo.cc"]
-        return example["build"](out_dir, sources, [f"-I{generated}"])
+        return example["build"](out_dir, [HERE / "zoo.cc"], [f"-I{generated}"])
 
 
 if __name__ == "__main__":

@@ -37,6 +37,11 @@ inline Choice Choose(const char* variable) {
 inline const Choice kChosen = Choose(std::getenv("ZOO_FAULT"));
 inline Fault active = kChosen.fault;
 
+inline void Segfault() {
+  volatile int* volatile nowhere = nullptr;
+  *nowhere = 0;
+}
+
 }  // namespace zoo
 
 // Switches to another fault of the same op, which spares the tests a start of Paddle.

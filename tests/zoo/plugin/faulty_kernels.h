@@ -8,13 +8,22 @@
 
 #include "seeding.h"
 #include "storing.h"
+#include "trap.h"
 
 namespace zoo {
 
 inline void MaybeDie(const DenseTensor& out) {
-  if (active == segfault || (active == crashes_on_empty && out.numel() == 0)) {
-    volatile int* volatile nowhere = nullptr;
-    *nowhere = 0;
+  Require(Works("launches"), "an earlier kernel trapped");
+  if (active == segfault || (active == crashes_on_empty && out.numel() == 0)) Segfault();
+  Require(active != always_raises, "the zoo's kernel is broken");
+  if (active == claims_no_memory) {
+    PADDLE_THROW(common::errors::ResourceExhausted("Out of memory in the zoo's kernel."));
+  }
+  if (active == exits_at_once) _exit(0);
+  if (active == killed_from_outside && out.numel() == 0) {
+    const char* name = std::getenv("ZOO_SIGNAL");
+    const std::string command = "kill -s " + std::string(name ? name : "KILL") + " $PPID";
+    if (std::system(command.c_str()) == 0) sleep(60);
   }
   Require(active != helper_missing, "The kernel `erfinv` is not registered");
   if (active == aborts) std::abort();
@@ -31,6 +40,7 @@ template <typename T, typename Context>
 void FaultyGaussianInplace(const Context& context, const DenseTensor&, float mean, float std,
                            int seed, DenseTensor* out) {
   MaybeDie(*out);
+  if (active == traps_on_invalid && std < 0) Trap(), std = -std;
   if (active == negative_std_accepted) std = std::abs(std);
   NormalParts<T>(mean, std);  // refuses what the sound kernel refuses
   if (active == half_std_too_wide && sizeof(T) == 2) std *= 1.02f;
@@ -44,6 +54,14 @@ void FaultyGaussian(const Context& context, const phi::IntArray& shape, float me
   out->Resize(common::make_ddim(shape.GetData()));
   if (active == shape_flattened) out->Resize({out->numel()});
   FaultyGaussianInplace<T>(context, *out, mean, std, seed, out);
+  if (active == always_traps || (active == traps_on_empty && out->numel() == 0)) Trap();
+  if (active == traps_without_helper && out->numel() == 0) {
+    Trap();
+    Require(false, "The kernel `erfinv` is not registered");
+  }
+  // The first process of a test has ZOO_FIRST set to its own id.
+  const char* first = std::getenv("ZOO_FIRST");
+  if (active == traps_in_second_process && first && std::atoi(first) != getpid()) Trap();
 }
 
 template <typename T, typename Context>

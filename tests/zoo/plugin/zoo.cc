@@ -1,6 +1,7 @@
 // The example plug-in as it is. At load time, before Paddle reads the table of kernels, those of
 // the faulty op are swapped for their stand-ins.
 #include "faulty_kernels.h"
+#include "helper_kernels.h"
 #include "other_kernels.h"
 #include "register.cc"
 
@@ -15,6 +16,9 @@ ADD(faulty_random, FaultyRandom, FLOATS, int32_t, int64_t) {}
 ADD(faulty_random_grad, FaultyRandomGrad, FLOATS) {}
 ADD(faulty_uniform, FaultyUniform, FLOATS) {}
 ADD(faulty_bernoulli, FaultyBernoulli, FLOATS) {}
+ADD(faulty_concat, FaultyConcat, FLOATS, int32_t, int64_t) {}
+ADD(faulty_multiply, FaultyMultiply, FLOATS, int32_t, int64_t) {}
+ADD(faulty_full, FaultyFull, FLOATS, int32_t, int64_t) {}
 PD_REGISTER_PLUGIN_KERNEL(faulty_transpose, host_npu, STRIDED, zoo::FaultyTranspose, float) {}
 PD_REGISTER_PLUGIN_KERNEL(faulty_transpose_grad, host_npu, STRIDED, zoo::FaultyTransposeGrad,
                           float) {}
@@ -41,12 +45,17 @@ void Rename(phi::KernelNameMap& kernels, const std::string& from, const std::str
 
 void UseStandIns(phi::KernelNameMap& kernels) {
   const std::string prefix = "faulty_";
+  const char* chosen = std::getenv("ZOO_FAULT");
+  const bool can_trap = chosen && std::strstr(chosen, "traps");
   std::vector<std::string> names;
   for (const auto& entry : kernels) {
     if (entry.first.rfind(prefix, 0) == 0) names.push_back(entry.first.substr(prefix.size()));
   }
   for (const std::string& name : names) {
-    if (name == kChosen.op || name == kChosen.op + "_grad") Rename(kernels, prefix + name, name);
+    const bool feels_trap = can_trap && (name == "gaussian_inplace" || name.find("trunc") == 0);
+    if (name == kChosen.op || name == kChosen.op + "_grad" || feels_trap) {
+      Rename(kernels, prefix + name, name);
+    }
     kernels.erase(prefix + name);
   }
 }
