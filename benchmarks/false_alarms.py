@@ -14,7 +14,7 @@ from benchmarks.table import power_of_two, show
 from conformance.catalog.tiers import TIERS
 from conformance.stats import fit, laws, order, permutations
 from conformance.stats.bounds import ALPHA
-from conformance.stats.expectation import expect
+from conformance.stats.expectation import band, counted_at
 from conformance.stats.reading import Reading
 
 ALPHAS = (0.5, 0.1, 0.01, ALPHA)
@@ -96,8 +96,8 @@ def thresholds(seed: int) -> bool:
         law, dtype = subject.law, subject.dtype
         for kernel in sound.KERNELS:
             cdf, tests = sound.exact_cdf(law, dtype, kernel), subject.tests_for(kernel)
-            band = expect(law, dtype, fit.rounding in tests)
-            outside = max(outside, np.max(band.least - cdf), np.max(cdf - band.most))
+            _, least, most = band(law, dtype, counted_at(law, dtype), fit.rounding in tests)
+            outside = max(outside, np.max(least - cdf), np.max(cdf - most))
             for n in SIZES if fit.moments in tests else ():
                 summary = sound.counted(law, dtype, cdf, n, rng)
                 note("Moments", n, tails.moments(summary, cdf, fit.rounding in tests))

@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 from benchmarks import sound
 from conformance.stats import laws
-from conformance.stats.expectation import expect
+from conformance.stats.expectation import counted_at
 from conformance.stats.formats import Array
 from conformance.stats.measures import CHUNK
 from conformance.stats.summary import LAGS, Summary
@@ -33,13 +33,13 @@ class Fault(NamedTuple):
 
     def modelled(self, size: float, n: int, rng: Rng) -> Summary:
         """What `drawn` gives, from the laws of the counts and sums instead of from values."""
-        edges = expect(self.law, "float32").edges.astype(np.float64)
+        edges = counted_at(self.law, "float32").astype(np.float64)
         cdf, atoms, chunks = self.cdf(size, edges), self.atoms(size), n // CHUNK
         past, chances = edges[:, None] >= [*atoms], np.array([*atoms.values()])
         copies = rng.multinomial(CHUNK, [*chances, 1 - chances.sum()], chunks)[:, :-1]
         rest = np.maximum.accumulate((cdf - past @ chances) / (1 - chances.sum())).clip(0, 1)
         summary = sound.counted(self.law, "float32", rest, n - int(copies.sum()), rng)
-        summary.at_most += past @ copies.sum(axis=0)
+        summary.counts += past @ copies.sum(axis=0)
         summary.n = summary.finite = n
         summary.chunks, summary.commonest = chunks, int(copies.max(initial=0))
         # Clipping a normal at 2 leaves this variance, and this share of a small correlation.
@@ -70,6 +70,7 @@ def _biased(excess: float, n: int, rng: Rng) -> Array:
 
 
 def _biased_cdf(excess: float, x: Array) -> Array:
+    x = np.floor(x)
     return ((x + 1).clip(0, 100) + excess * (x + 1).clip(0, 50)) / (100 + 50 * excess)
 
 

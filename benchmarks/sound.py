@@ -11,7 +11,7 @@ from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS, cells
 from conformance.runner import matrix
 from conformance.stats import fit, formats, laws, measures, order
-from conformance.stats.expectation import expect, working_type
+from conformance.stats.expectation import counted_at, working_type
 from conformance.stats.formats import Array
 from conformance.stats.reading import Reading
 from conformance.stats.summary import Summary
@@ -117,12 +117,13 @@ def draw(
 
 @lru_cache(maxsize=4)
 def exact_cdf(law: laws.Law, dtype: str, kernel: Kernel, upper: bool = False) -> Array:
-    """The chance that the kernel gives at most each edge or, if `upper`, more than it."""
-    cuts = expect(law, dtype).edges
+    """The chance that the kernel gives at most each point that a summary counts at or, if `upper`, more than it."""
+    cuts = counted_at(law, dtype)
     if dtype in formats.FLOATS:
         edges, tiny = cuts.astype(np.float64), 2.0 ** formats.FLOATS[dtype][1]
         following = formats.round_to(np.nextafter(edges, np.inf), dtype, np.ceil)
         if law.whole:
+            edges = np.floor(edges)
             following = np.maximum(following, edges + 1)
         if kernel.rounding is np.rint:
             cuts = (edges + following) / 2
@@ -158,7 +159,7 @@ def counted(law: laws.Law, dtype: str, cdf: Array, n: int, rng: np.random.Genera
     # NumPy gives the last cell whatever rounding leaves over, so the likeliest goes last.
     ranks, counts = np.argsort(shares), np.zeros(len(shares), np.int64)
     counts[ranks] = rng.multinomial(n, shares[ranks])
-    summary.at_most = counts.cumsum()[:-1]
+    summary.counts = counts.cumsum()[:-1]
     return summary
 
 

@@ -12,7 +12,7 @@ from scipy import special, stats
 from benchmarks import sound
 from conformance.stats import bounds, fit, laws, measures, order
 from conformance.stats.bounds import ALPHA
-from conformance.stats.expectation import expect
+from conformance.stats.expectation import expect_levels
 from conformance.stats.formats import Array
 from conformance.stats.summary import LAGS, Summary
 
@@ -32,8 +32,9 @@ def count(n: int, chance: float, alpha: float) -> float:
 
 def moments(summary: Summary, cdf: Array, nearest: bool = False) -> float:
     """By Chernoff's bound on the exact generating function of each score."""
-    shares, total = np.diff(cdf, prepend=0, append=1), 0.0
-    middles = expect(summary.law, summary.dtype).middles[shares > 0]
+    expected, total = expect_levels(summary.law, summary.dtype), 0.0
+    shares = np.diff(cdf[summary.points.searchsorted(expected.edges)], prepend=0, append=1)
+    middles = expected.middles[shares > 0]
     shares = shares[shares > 0]
     for reading in fit.moments(summary, ALPHA, nearest):
         score = measures.hermite(middles, *reading.arguments[:3])
@@ -58,7 +59,7 @@ def _chernoff(shares: Array, centred: Array, excess: float, n: int) -> float:
 def extremes(summary: Summary, kernel: sound.Kernel) -> float:
     """By the chance of the two forbidden ranges, times the number of values."""
     law, dtype = summary.law, summary.dtype
-    edges = expect(law, dtype).edges.astype(object)
+    edges = summary.points.astype(object)
     lower, upper = fit.extremes(summary, ALPHA)
     below = sound.exact_cdf(law, dtype, kernel)[edges == lower.arguments[1]].sum()
     above = sound.exact_cdf(law, dtype, kernel, upper=True)[edges == upper.arguments[0]].sum()

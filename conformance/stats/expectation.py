@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from conformance.stats import formats
+from conformance.stats import formats, measures
 from conformance.stats.formats import Array
-from conformance.stats.laws import Integers, Law
+from conformance.stats.laws import NEAREST, Integers, Law
 
 HALF_TYPES = ("float16", "bfloat16")
 # A sound kernel may start from uniforms with only 23 bits, which moves any probability this much.
@@ -30,6 +31,14 @@ class Expectation:
     middles: Array
 
 
+class Levels(NamedTuple):
+    """Moments are those of the values clipped to [low, high] and rounded to a multiple of `step`."""
+
+    low: float
+    high: float
+    step: float
+
+
 def working_type(dtype: str) -> str:
     """The NumPy type that holds a dtype's values exactly and sorts them fast."""
     return {"float16": "float32", "bfloat16": "float32", "bool": "int32"}.get(dtype, dtype)
@@ -37,26 +46,59 @@ def working_type(dtype: str) -> str:
 
 @lru_cache(maxsize=8)
 def expect(law: Law, dtype: str, nearest: bool = False) -> Expectation:
-    """The law in `dtype`, under any faithful rounding or, if `nearest`, rounding to nearest."""
+    """The distribution in `dtype`, under any faithful rounding or, if `nearest`, to nearest."""
     edges = _edges(law, dtype)
     if dtype not in formats.FLOATS:
-        below, above, following = edges, edges, edges + 1.0
+        following = edges + 1.0
     else:
-        following = _next_up(edges, dtype)
+        following = np.maximum(_next_up(edges, dtype), edges + law.whole)
+    middles = np.concatenate([edges[:1], (following[:-1] + edges[1:]) / 2, following[-1:]])
+    middles = middles.clip(*support(law, dtype))
+    return Expectation(law, dtype, *band(law, dtype, edges, nearest), middles)
+
+
+@lru_cache(maxsize=8)
+def expect_levels(law: Law, dtype: str, nearest: bool = False) -> Expectation:
+    """The same at the edges between the levels of `measures.levelled`, which are the middles."""
+    edges, scale = _level_edges(law, dtype), levels(law, dtype)
+    middles = measures.levelled(np.append(edges.astype(np.float64), scale.high), *scale)
+    return Expectation(law, dtype, *band(law, dtype, edges, nearest), middles)
+
+
+def band(law: Law, dtype: str, edges: Array, nearest: bool = False) -> tuple[Array, Array, Array]:
+    """The edges in the working type, and the least and greatest chance of a value up to each."""
+    below = above = edges
+    if dtype in formats.FLOATS:
+        edges = edges.astype(np.float64)
+        following, rounding = _next_up(edges, dtype), NEAREST if nearest else law.rounding
         if law.whole:
-            following = np.maximum(following, edges + 1)
-            below, above = edges, following - 1
-        elif nearest:
-            middle, error = (edges + following) / 2, arithmetic_error(law, "float32", edges)
-            below, above = middle - error, middle + error
+            below, above = edges, np.maximum(following - 1, edges)
+        elif rounding:
+            toward_zero = np.where(edges < 0, edges, following)
+            cut = (edges + following) / 2 if rounding == NEAREST else toward_zero
+            error = arithmetic_error(law, "float32", edges)
+            below, above = cut - error, cut + error
         else:
             error = arithmetic_error(law, dtype, edges)
             below, above = edges - error, following + error
     least = np.maximum(law.cdf(below) - SOURCE_STEP, 0.0)
     most = np.minimum(law.cdf(above) + SOURCE_STEP, 1.0)
-    middles = np.concatenate([edges[:1], (following[:-1] + edges[1:]) / 2, following[-1:]])
-    middles = middles.clip(*support(law, dtype))
-    return Expectation(law, dtype, edges.astype(working_type(dtype)), least, most, middles)
+    return edges.astype(working_type(dtype)), least, most
+
+
+def levels(law: Law, dtype: str) -> Levels:
+    """Steps are a power of two, so that rounding moves no count and no bound such as 0 or 1."""
+    (centre, spread), (low, high) = law.standard, support(law, dtype)
+    step, top = 2.0 ** math.floor(math.log2(spread / 128)), _top(dtype)
+    return Levels(
+        float(max(low, centre - 6 * spread, -top)), float(min(high, centre + 6 * spread, top)), step
+    )
+
+
+@lru_cache(maxsize=8)
+def counted_at(law: Law, dtype: str) -> Array:
+    """Both kinds of edge, in order: a summary counts the values up to each."""
+    return np.union1d(_edges(law, dtype), _level_edges(law, dtype)).astype(working_type(dtype))
 
 
 def arithmetic_error(law: Law, dtype: str, values: Array) -> Array:
@@ -64,7 +106,7 @@ def arithmetic_error(law: Law, dtype: str, values: Array) -> Array:
     scale = np.maximum(np.abs(values), law.anchor)
     error = ARITHMETIC_ULPS * formats.ulp(scale, working_type(dtype))
     flushed = 2.0 ** formats.FLOATS[dtype][1]
-    return error + flushed + formats.ulp(scale, dtype) - formats.ulp(values, dtype)
+    return error + law.slack + flushed + formats.ulp(scale, dtype) - formats.ulp(values, dtype)
 
 
 @lru_cache(maxsize=8)
@@ -82,6 +124,8 @@ def support(law: Law, dtype: str) -> tuple[float, float]:
 @lru_cache(maxsize=8)
 def likeliest(law: Law, dtype: str) -> float:
     """An upper bound on the chance of any one value, from a kernel with the dtype's precision."""
+    if law.peak is not None:
+        return law.peak
     if law.whole:
         if isinstance(law, Integers):
             return 1 / (law.high - law.low + 1)
@@ -92,6 +136,22 @@ def likeliest(law: Law, dtype: str) -> float:
     spacing = formats.ulp(np.maximum(np.abs(points[1:]), law.anchor), dtype)
     source = 2.0**-48 if dtype == "float64" else SOURCE_STEP
     return min(1.0, 2 * float(np.max(density * spacing)) + 2 * source)
+
+
+@lru_cache(maxsize=8)
+def _level_edges(law: Law, dtype: str) -> Array:
+    """For each level but the last, the greatest value of the dtype that is rounded to it."""
+    low, high, step = levels(law, dtype)
+    level = np.arange(round(low / step), round(high / step))
+    ties = (level + 0.5) * step
+    highest = np.where(level % 2, np.nextafter(ties, -np.inf), ties)  # a tie goes to the even level
+    if dtype in formats.FLOATS:
+        return np.unique(formats.round_to(highest, dtype, np.floor) + 0.0)
+    return np.unique(np.floor(highest).astype(np.int64))
+
+
+def _top(dtype: str) -> float:
+    return formats.largest(dtype) if dtype in formats.FLOATS else math.inf
 
 
 @lru_cache(maxsize=8)

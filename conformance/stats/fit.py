@@ -10,6 +10,8 @@ from conformance.stats.expectation import (
     Expectation,
     arithmetic_error,
     expect,
+    expect_levels,
+    levels,
     likeliest,
     support,
 )
@@ -49,8 +51,9 @@ _PAIRS = (slice(None, -1), slice(1, None))
 
 def moments(summary: Summary, alpha: float, nearest: bool = False) -> list[Reading]:
     """Four Hermite moments of a bounded score, against their exact values under the rounded law."""
-    expected = expect(summary.law, summary.dtype, nearest)
-    shares = np.diff(summary.at_most, prepend=0, append=summary.finite) / summary.n
+    expected = expect_levels(summary.law, summary.dtype, nearest)
+    low, high, step = levels(summary.law, summary.dtype)
+    shares = np.diff(summary.up_to(expected.edges), prepend=0, append=summary.finite) / summary.n
     readings = []
     for order, (name, *faults) in MOMENTS.items():
         score = measures.hermite(expected.middles, order, *summary.law.standard)
@@ -70,7 +73,7 @@ def moments(summary: Summary, alpha: float, nearest: bool = False) -> list[Readi
                 float(least - margin),
                 float(most + margin),
                 measures.moment,
-                (order, centre, spread, support(summary.law, summary.dtype)),
+                (order, centre, spread, (low, high), step),
             )
         )
     return readings
@@ -174,6 +177,8 @@ def precision(summary: Summary, alpha: float) -> list[Reading]:
     most = bounds.binomial_range(n, 0, summary.chunk * chance / 2, alpha / 2)[1]
     fault = f"the values are coarser than {summary.dtype}"
     ties = Reading("ties", fault, "repeated values", summary.ties, 0, most, measures.count_ties)
+    if summary.law.peak is not None:
+        return [ties]
     if summary.law.whole:
         low, high = bounds.binomial_range(n, max(0.5 - chance, 0), 0.5 + chance, alpha / 2)
         fault, what = "the last bit is not random", "odd values"
@@ -247,7 +252,7 @@ def _between(summary: Summary, start: int, stop: int) -> tuple[int, str, tuple[f
     edges = {-1: -math.inf, len(grid): math.inf}
     counts = {-1: 0, len(grid): summary.finite}
     for index in {start, stop} - {*edges}:
-        edges[index], counts[index] = grid[index].item(), int(summary.at_most[index])
+        edges[index], counts[index] = grid[index].item(), int(summary.up_to(grid[index]))
     low, high = (f"{e:.9g}" if isinstance(e, float) else e for e in (edges[start], edges[stop]))
     return counts[stop] - counts[start], f"values in ({low}, {high}]", (edges[start], edges[stop])
 

@@ -16,6 +16,7 @@ from conformance.stats.formats import Array
 GRID_POINTS = 2048
 # The grid ends where no sample of any tier may have a value: 9.2σ of a normal law.
 GRID_REACH = 9.2
+NEAREST, TOWARD_ZERO = "nearest", "toward zero"
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,18 @@ class Law:
     # Mean and variance are missing or say little, so scores use the median and the quartiles.
     heavy: bool = False
     excludes_high: bool = False
+    # NEAREST or TOWARD_ZERO, if it is known how the kernel rounds to a half type.
+    rounding: str = ""
+    # The error of the kernel's own functions, if that is more than the usual allowance.
+    slack: float = 0.0
 
     whole: ClassVar[bool] = False
+
+    @property
+    def peak(self) -> float | None:
+        """The chance of the likeliest value, where neighbouring values differ too much in chance
+        for a grid to find it. The last bits of such values are not random."""
+        return None
 
     @property
     def holes(self) -> tuple[int, ...]:

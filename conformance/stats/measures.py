@@ -44,14 +44,25 @@ def count_impossible(
 
 
 def moment(
-    sample: Sample, order: int, centre: float, spread: float, support: tuple[float, float]
+    sample: Sample,
+    order: int,
+    centre: float,
+    spread: float,
+    support: tuple[float, float],
+    step: float = 0.0,
 ) -> float:
-    """The mean of a Hermite polynomial of the scores, clipped at 6 and to the support."""
+    """The mean of a Hermite polynomial of the scores of the levelled values."""
     total, n = 0.0, 0
     for x in chunks(sample):
-        finite = x[np.isfinite(x)].astype("float64").clip(float(support[0]), float(support[1]))
+        finite = levelled(x[np.isfinite(x)], *support, step)
         total, n = total + hermite(finite, order, centre, spread).sum(), n + len(x)
     return float(total / n)
+
+
+def levelled(x: Array, low: float, high: float, step: float) -> Array:
+    """Values clipped to [low, high], and rounded to a multiple of `step` unless that is 0."""
+    clipped = x.astype("float64").clip(float(low), float(high))
+    return np.rint(clipped / step) * step if step else clipped
 
 
 def hermite(x: Array, order: int, centre: float, spread: float) -> Array:

@@ -57,7 +57,8 @@ def shifted(a: Array, b: Array, law: Law, alpha: float) -> list[Reading]:
     shift = int(shifts[np.argmax(np.abs(sums[shifts]) / np.sqrt(n - np.abs(shifts)))])
     pairs = n - abs(shift)
     limit = _limit(za, zb, pairs, alpha / len(shifts))
-    return [_covariance(float(sums[shift]) / pairs, limit, shift, law, False)]
+    seen = measures.covariance(a, b, shift, *law.standard, False)
+    return [_covariance(seen, limit, shift, law, False)]
 
 
 def repeats(x: Array, alpha: float) -> list[Reading]:

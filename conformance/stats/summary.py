@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from conformance.stats import formats, measures
-from conformance.stats.expectation import HALF_TYPES, expect, support, working_type
+from conformance.stats.expectation import HALF_TYPES, counted_at, expect, support, working_type
 from conformance.stats.formats import Array
 from conformance.stats.laws import Law
 
@@ -30,7 +30,8 @@ class Summary:
         self.law, self.dtype, self.thorough = law, dtype, thorough
         self.n = self.finite = self.impossible = 0
         self.smallest, self.largest = math.inf, -math.inf
-        self.at_most = np.zeros(len(expect(law, dtype).edges), np.int64)
+        self.points = counted_at(law, dtype)
+        self.counts = np.zeros(len(self.points), np.int64)
         self.ties = self.commonest = self.echoes = self.fine = 0
         self.chunks = 0
         self.squares = {False: 0.0, True: 0.0}
@@ -41,6 +42,14 @@ class Summary:
     def chunk(self) -> int:
         """Values in each chunk; sample sizes are powers of two, so all chunks are alike."""
         return self.n // self.chunks
+
+    @property
+    def at_most(self) -> Array:
+        """How many finite values are at most each edge of the distribution."""
+        return self.up_to(expect(self.law, self.dtype).edges)
+
+    def up_to(self, edges: Array) -> Array:
+        return self.counts[self.points.searchsorted(edges)]
 
     def add(self, values: Array) -> None:
         for piece in measures.chunks([values]):
@@ -68,7 +77,7 @@ class Summary:
         first, last = ordered[0].item(), ordered[-1].item()
         self.finite += len(ordered)
         self.smallest, self.largest = min(self.smallest, first), max(self.largest, last)
-        self.at_most += ordered.searchsorted(expect(law, self.dtype).edges, "right")
+        self.counts += ordered.searchsorted(self.points, "right")
         holes = np.array(law.holes, ordered.dtype)
         if (
             first < low

@@ -14,7 +14,7 @@ from conformance.backend.program import definitions_of
 from conformance.checks import pictures
 from conformance.stats import fit, formats, laws, measures, order
 from conformance.stats.bounds import ALPHA
-from conformance.stats.expectation import expect, support, working_type
+from conformance.stats.expectation import counted_at, expect, support, working_type
 
 N = 2**20
 NORMAL, UNIT = laws.normal(0.0, 1.0), laws.uniform(0.0, 1.0, excludes_high=True)
@@ -32,8 +32,8 @@ def assert_measured_again(readings, values):
         )
         if isinstance(reading.seen, int):
             assert again == reading.seen, reading
-        else:  # the summary takes moments from narrow cells, and sums products in float32
-            assert again == pytest.approx(reading.seen, abs=0.02 * (reading.high - reading.low))
+        else:  # sums are taken in another order
+            assert again == pytest.approx(reading.seen, rel=1e-9, abs=1e-9), reading
 
 
 def put(x, every, value):
@@ -192,6 +192,32 @@ def test_a_summary_counts_any_bits_as_numpy_does(bits, dtype):
     assert summary.impossible == np.count_nonzero(np.abs(finite) > 2)
     assert summary.ties == len(finite) - len(set(finite.tolist()))
     assert summary.commonest == measures.commonest([x])
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(st.sampled_from(sound.subjects()), st.integers(0, 2**32), st.sampled_from([0, 0.1, 1, 50]))
+def test_every_figure_is_that_of_the_values(subject, seed, noise):
+    """Of values on and beside the edges, where a summary could go wrong, and of any others."""
+    (_, law, dtype, tests), rng = subject, np.random.default_rng(seed)
+    x = rng.choice(counted_at(law, dtype), 512)
+    if dtype in formats.FLOATS:
+        x = x + formats.ulp(x, dtype) * rng.integers(-1, 2, 512)
+        x = formats.round_to(x + noise * law.standard[1] * rng.standard_normal(512), dtype)
+        x[:2] = np.nan, np.inf
+    else:  # past 2^53 a measure, which works in float64, cannot tell an edge from its neighbours
+        x = np.where(np.abs(x) < 2**53, x, x // 3) + rng.integers(-1 - noise, 2 + noise, 512)
+    x = x.astype(working_type(dtype))
+    summary = sound.summarise(law, dtype, x)
+    assert_measured_again([r for test in tests for r in test(summary, ALPHA)], x)
+
+
+@pytest.mark.parametrize("law", [laws.beta(2**-8, 3 * 2**-8), laws.gamma(2**-7), NORMAL], ids=repr)
+def test_the_reported_mean_is_the_samples_even_where_the_density_is_low(law):
+    x = sound.draw(law, "float32", 2**16, np.random.default_rng(7))
+    x[::4] = 0.25  # what Paddle's dirichlet does
+    centre, spread = law.standard
+    mean = fit.moments(sound.summarise(law, "float32", x), ALPHA)[0]
+    assert mean.seen == pytest.approx(((x - centre) / spread).clip(-6, 6).mean(), abs=3e-4)
 
 
 def test_pictures_show_the_fault_and_survive_json():
