@@ -12,7 +12,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from conformance.backend.child import Child, Died
+from conformance.backend.child import Child, Died, Raised
+from conformance.backend.host import HostTrouble
 from conformance.backend.lazy import paddle
 from conformance.backend.probes.dispatch import black_listed
 from conformance.catalog.devices import KINDS, Device, threads_per_multiprocessor
@@ -43,9 +44,11 @@ def discover() -> Machine:
     with contextlib.closing(Child()) as child:
         try:
             facts, kinds = child.call(_survey)
+        except HostTrouble as trouble:
+            raise HostTrouble(f"Paddle cannot start: {trouble}", trouble.detail) from None
         except Died as death:
             raise InputError(f"Paddle cannot start: {death}\n{death.output}".strip()) from None
-        except RuntimeError as error:
+        except Raised as error:
             cause = str(error).strip().rpartition("\n    ")[2].partition("\n")[2].strip()[:600]
             if "No module named 'paddle'" in cause:
                 raise InputError(
@@ -53,12 +56,32 @@ def discover() -> Machine:
                 ) from None
             raise InputError(f"Paddle is broken: {cause}\nTo reinstall: {INSTALL}") from None
         devices = [replace(kind, index=index) for kind in kinds for index in range(kind.cards)]
-        # A plug-in need not describe its cards, and may fail in any way when asked to.
-        for position, device in enumerate(devices):
-            with contextlib.suppress(Died, RuntimeError):
-                devices[position] = child.call(_describe, device, patience=60)
+        devices = _described(devices, child)
     facts["variables"] = {k: v for k, v in sorted(os.environ.items()) if k.startswith(_VARIABLES)}
     return Machine(facts, devices, [kind for kind in kinds if not kind.cards])
+
+
+def _described(devices: list[Device], child: Child) -> list[Device]:
+    """A plug-in need not describe its cards, and may fail in any way when asked to.
+
+    An op list is different: without it, kernels that run on the CPU would pass for the card's.
+    """
+    described = []
+    with contextlib.ExitStack() as children:
+        for device in devices:
+            if not child.usable:
+                child = children.enter_context(contextlib.closing(Child()))
+            try:
+                described.append(child.call(_describe, device, patience=120))
+            except (Died, Raised) as error:
+                if device.traits.op_list:
+                    cause = str(error).strip().splitlines()[-1]
+                    raise InputError(
+                        f"cannot read the op list of {device.name}, which says what runs on the "
+                        f"card and what on the CPU: {cause}"
+                    ) from None
+                described.append(device)
+    return described
 
 
 def open_device(device: Device) -> None:

@@ -15,7 +15,9 @@ _SET_UP = """\
 import os
 import sys
 import traceback
+import warnings
 
+warnings.simplefilter("ignore")
 sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(2))
 
 import numpy as np
@@ -24,6 +26,13 @@ from numpy import inf, nan
 
 SOUND = {sound}
 {present}paddle.set_device({name!r})"""
+
+_REFUSAL = """\
+try:
+    {line}
+except Exception as error:
+    print("refused:", error)"""
+_END_OF_REFUSAL = "\n    sys.exit(SOUND)"
 
 _GUARD = """\
 import subprocess
@@ -49,6 +58,16 @@ class Transcript:
         needed = [text for function in functions for text in definitions_of(function)]
         merged = tuple(dict.fromkeys([*self.definitions, *needed]))
         return replace(self, definitions=merged, lines=(*self.lines, line))
+
+    def going_on(self, last_raised: bool = False) -> "Transcript":
+        """The same steps, where a refusal does not end the program.
+
+        With `last_raised`, neither does an exception from the last step.
+        """
+        lines = [line.removesuffix(_END_OF_REFUSAL) for line in self.lines]
+        if last_raised and lines and "'''" not in lines[-1]:  # indenting would change a literal
+            lines[-1] = _REFUSAL.format(line=lines[-1].replace("\n", "\n    "))
+        return replace(self, lines=tuple(lines))
 
     def source(self, sound: int = 0) -> str:
         device = self.device
@@ -77,6 +96,11 @@ class Transcript:
     def _header(self) -> str:
         note = "Exits 1 while the fault is there, 0 on a sound backend, and 2 if it cannot run."
         return "".join(f"# {line}\n" for line in [*self.title.splitlines(), note])
+
+
+def refusable(line: str) -> str:
+    """A step whose exception is a correct answer, and ends the program."""
+    return _REFUSAL.format(line=line) + _END_OF_REFUSAL
 
 
 def literal(source: str) -> str:

@@ -1,5 +1,6 @@
 """Runs the steps of a case, and writes each down as a line of its reproduction."""
 
+import contextlib
 import math
 import re
 import time
@@ -7,18 +8,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from conformance.backend import host
 from conformance.backend.child import beat
 from conformance.backend.lazy import paddle
-from conformance.backend.program import Transcript
+from conformance.backend.program import Transcript, refusable
 from conformance.stats.reading import Reading
 
 _UNREGISTERED = re.compile(r"kernel `(\w+)` is not registered")
-_REFUSAL = """\
-try:
-    {line}
-except Exception as error:
-    print("refused:", error)
-    sys.exit(SOUND)"""
 
 
 @dataclass
@@ -78,6 +74,8 @@ class Script:
         self.notes: list[str] = []
         self.judged = False
         self.paddle_seconds = 0.0
+        # The memory that one step may need.
+        self.needed_bytes: float = host.STEP_BYTES
 
     def run(
         self,
@@ -112,7 +110,7 @@ class Script:
         """Write down a call whose `value` was got in a faster way."""
         name = f"v{len(self.transcript.lines) + 1}"
         line = f"{name} = {call_source(function, arguments)}"
-        line = _REFUSAL.format(line=line) if may_refuse else line
+        line = refusable(line) if may_refuse else line
         self.transcript = self.transcript.then(line, *functions_in(function, *arguments))
         return Traced(self, name, value)
 
@@ -126,6 +124,8 @@ class Script:
             )
         text = text if len(text) < 800 else f"{text[:400]} ... {text[-400:]}"
         summary = f"{type(error).__name__}: {text}"
+        if trouble := self.host_trouble(summary, may_refuse):
+            return trouble
         if may_refuse:
             self.judged = True
             self.notes.append(f"refused with {summary[:160]}")
@@ -133,6 +133,17 @@ class Script:
             repro = self.transcript.survival_program(3600)
             self.findings.append(Finding("raised", f"a valid call raised {summary}", repro))
         return Ended()
+
+    def host_trouble(self, text: str, may_refuse: bool = False) -> host.HostTrouble | None:
+        """What the host, or another user of the card, has to do with an error."""
+        no_memory = host.NO_MEMORY.search(text)
+        if may_refuse and not no_memory:
+            return None
+        why = host.shortage(text, host.room_under_limits(), self.needed_bytes)
+        device = self.transcript.device
+        if not why and no_memory and device.kind != "cpu" and _card_is_full(self.needed_bytes):
+            why = f"{device.name} is short of memory: under {self.needed_bytes / 2**30:.0f} GiB is free"
+        return host.HostTrouble(why, text) if why else None
 
     def judge(
         self,
@@ -175,6 +186,18 @@ def call_source(function: Callable[..., Any] | str, arguments: tuple[Any, ...]) 
 
 def functions_in(*items: Any) -> list[Callable[..., Any]]:
     return [item for item in items if callable(item)]
+
+
+def _card_is_full(needed_bytes: float) -> bool:
+    """A card that has trapped refuses memory too, but it also refuses the smallest work."""
+    with contextlib.suppress(Exception):
+        paddle.device.synchronize()
+        paddle.to_tensor([1.0]).numpy()
+        try:
+            paddle.empty([int(needed_bytes)], "uint8")
+        except (MemoryError, OSError):
+            return True
+    return False
 
 
 def _value(argument: Any) -> Any:

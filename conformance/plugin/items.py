@@ -1,6 +1,5 @@
 """Makes a pytest item of each case, and hands it to the supervisor."""
 
-import ctypes
 import json
 import os
 import sys
@@ -13,6 +12,7 @@ import pytest
 
 from conformance.backend.sample import Progress
 from conformance.catalog.case import Case
+from conformance.plugin.guard import Guard
 from conformance.report import text
 from conformance.report.model import EXCUSED, RED, Result
 from conformance.runner import matrix
@@ -33,14 +33,16 @@ class Items:
         self.plan, self.in_process = plan, in_process
         self._by_function: dict[str, list[Case]] = defaultdict(list)
         self._last_progress = time.monotonic()
+        self._guard = Guard()
 
+    @pytest.hookimpl(tryfirst=True)  # a fork would lose the threads that other hooks start
     def pytest_configure(self, config: pytest.Config) -> None:
         self._config = config
         debug = self.in_process and config.option.usepdb
         self._supervisor = Supervisor(self.plan, self.in_process, debug, self._show_progress)
         config.add_cleanup(self._supervisor.close)
-        if self.in_process and sys.platform == "linux":
-            _forbid_exit(config)
+        if self.in_process:
+            self._guard.start()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str, obj: Any) -> Any:
@@ -88,7 +90,8 @@ class Items:
         return report
 
     def run(self, item: "CaseItem") -> None:
-        item.stash[_RESULT] = self._supervisor.run(item.case)
+        with self._guard.running(item.case.id):
+            item.stash[_RESULT] = self._supervisor.run(item.case)
 
     def _show_progress(self, case: Case, progress: Progress) -> None:
         done, total, seconds = progress.done, progress.total, progress.seconds
@@ -120,17 +123,3 @@ class CaseItem(pytest.Item):
             matrix.spec_of(self.case).function.__code__.co_firstlineno - 1,
             self.case.id,
         )
-
-
-def _forbid_exit(config: pytest.Config) -> None:
-    """Turn a kernel's exit(0) into status 1, for as long as kernels run in this very process."""
-    libc, armed = ctypes.CDLL(None), [True]
-    handler = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: (armed and os._exit(1)) or None)
-    owner = ctypes.c_void_p(id(armed))
-    libc["__cxa_atexit"](handler, None, owner)
-
-    def disarm(keep_alive: object = handler) -> None:
-        armed.clear()
-        libc["__cxa_finalize"](owner)  # runs the handler now, and forgets it
-
-    config.add_cleanup(disarm)

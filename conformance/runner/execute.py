@@ -1,10 +1,14 @@
 """The part of a case that runs in the kernel process."""
 
+import re
 import traceback
 from dataclasses import dataclass, field
 from typing import Any
 
 from conformance.backend import elsewhere
+from conformance.backend.child import overheard
+from conformance.backend.health import DeviceLost, Watch
+from conformance.backend.host import HostTrouble
 from conformance.backend.kernels import require_forward, require_needs
 from conformance.backend.lazy import paddle
 from conformance.backend.script import Ended, Finding, Unsupported
@@ -26,6 +30,10 @@ class Evidence:
     skipped: str | None = None
     notes: list[str] = field(default_factory=list)
     extra: dict[str, Any] = field(default_factory=dict)
+    # The device does not work in this process any more.
+    trapped: bool = False
+    # The findings may be due to an earlier case's trap. Only a new process can tell.
+    doubtful: bool = False
 
 
 def prepare(target: Target) -> None:
@@ -36,18 +44,48 @@ def prepare(target: Target) -> None:
 
 
 def execute(job: Job, debug: bool = False) -> Evidence:
+    """Raises HostTrouble."""
     if not group(job.case).endswith("/process"):
         elsewhere.dismiss()
-    trial, skipped = Trial(job), None
+    trial = Trial(job)
+    if group(job.case).endswith("/huge"):
+        bits = int(re.sub(r"\D", "", trial.cell.dtype))
+        trial.needed_bytes += 2**31 * bits / 8
+    watch = Watch(trial)
+    with overheard(watch.hear):
+        try:
+            evidence = _judge(trial, watch, debug)
+            evidence.doubtful = watch.follows_suspect()
+            watch.prove(last_raised=bool(evidence.skipped))
+        except DeviceLost as loss:
+            if trouble := trial.host_trouble(str(loss), may_refuse=True):
+                raise trouble from loss
+            return _trap(trial, watch, loss)
+    return evidence
+
+
+def _trap(trial: Trial, watch: Watch, loss: DeviceLost) -> Evidence:
+    if watch.borrowed:
+        kernel, dtype = watch.borrowed
+        note = f"needs the {dtype} kernel {kernel!r}, which is broken"
+        extra = {"unsupported": {"cause": "broken", "lacks": kernel}}
+        return Evidence(skipped="unsupported", notes=[note], extra=extra, trapped=True)
+    before = [*(finding.message for finding in trial.findings), *trial.notes]
+    message = "\n".join([str(loss), *(f"before that: {line}" for line in before)])
+    repro = (watch.steps or trial.transcript).survival_program(3600)
+    return Evidence([Finding("crashed", message, repro)], trapped=True)
+
+
+def _judge(trial: Trial, watch: Watch, debug: bool) -> Evidence:
+    job, skipped = trial.job, None
     try:
         if job.case.op:
             require_forward(trial)
+            watch.find_witness()
         if job.function is spec_of(job.case).function:
             require_needs(trial)
         job.function(trial, *job.arguments)
         assert trial.judged, "the case checked nothing"
-        if synchronize := trial.device.traits.synchronize:
-            trial.run(synchronize)  # so that a late fault is charged to this case
     except Ended:
         pass
     except Unsupported as reason:
@@ -57,7 +95,11 @@ def execute(job: Job, debug: bool = False) -> Evidence:
     except NoGolden as reason:
         skipped = "no-golden"
         trial.notes.append(str(reason))
-    except Exception:
+    except (DeviceLost, HostTrouble):
+        raise
+    except Exception as error:
+        if trouble := trial.host_trouble(f"{type(error).__name__}: {error}"):
+            raise trouble from error
         if debug:
             raise
         text = f"the output could not be judged\n{traceback.format_exc(limit=-3).strip()}"

@@ -1,14 +1,17 @@
 """Runs cases in a kernel process, and turns its death into a result."""
 
+import contextlib
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from conformance.backend import elsewhere
-from conformance.backend.child import Child, Died
+from conformance.backend.child import Child, Died, Raised
 from conformance.backend.discovery import open_device
+from conformance.backend.host import HostTrouble
 from conformance.backend.kernels import Borrowing
 from conformance.backend.program import Transcript
 from conformance.backend.sample import Progress
@@ -16,6 +19,7 @@ from conformance.backend.script import Finding
 from conformance.backend.trial import Job
 from conformance.catalog.case import Case
 from conformance.catalog.dtypes import DTYPES
+from conformance.catalog.target import Target
 from conformance.report.model import Result, blank_result
 from conformance.runner import matrix
 from conformance.runner.execute import Evidence, execute, plain_call, prepare
@@ -24,6 +28,8 @@ from conformance.runner.plan import Plan
 
 # Once a kernel has hung, its other cases get this share of the time limit.
 SECOND_CHANCE = 1 / 6
+# When the host has kept this many processes in a row from opening a device, it will go on doing so.
+MOST_FAILED_STARTS = 3
 
 
 class Supervisor:
@@ -49,11 +55,18 @@ class Supervisor:
         self._hung: set[tuple[str, str]] = set()
         # For each device, the kernels and dtypes that no case of another op may use.
         self._broken: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._failed_starts: dict[str, list[HostTrouble]] = defaultdict(list)
+        # With `in_process`: for each kind of device, the case that left it broken.
+        self._lost: dict[str, Case] = {}
 
     def run(self, case: Case) -> Result:
         spec, started = matrix.spec_of(case), time.perf_counter()
-        evidence = self.gather(case, spec.function, *spec.arguments)
         result = blank_result(case)
+        try:
+            evidence = self._gather(case, spec.function, spec.arguments)
+        except HostTrouble as trouble:
+            notes = [str(trouble), *filter(None, [trouble.detail])]
+            evidence = Evidence(skipped="not-run", notes=notes, extra={"host": str(trouble)})
         findings = [finding.record() for finding in evidence.findings]
         if evidence.skipped:
             result |= {"outcome": evidence.skipped, "detail": "\n".join(evidence.notes)}
@@ -71,13 +84,20 @@ class Supervisor:
         return result | evidence.extra | {"seconds": round(time.perf_counter() - started, 4)}
 
     def gather(self, case: Case, function: Callable[..., None], *arguments: Any) -> Evidence:
-        """Run a function as the body of a case."""
+        """Run a function as the body of a case. Raises HostTrouble, which is an InputError."""
+        try:
+            return self._gather(case, function, arguments)
+        except HostTrouble as trouble:
+            raise HostTrouble(f"{case.id} could not be run: {trouble}", trouble.detail) from None
+
+    def _gather(
+        self, case: Case, function: Callable[..., None], arguments: tuple[Any, ...]
+    ) -> Evidence:
         plan, cell = self.plan, case.cell
         target = plan.targets[case.device]
         job = Job(case, function, arguments, target, plan.seed, plan.tier, matrix.pin_of(case))
         if self.in_process:
-            open_device(target.device)
-            return execute(job, self.debug)
+            return self._attempt_here(job)
         kernel = (case.device, cell.form.kernel if cell else "")
         always = (*kernel, cell and cell.kernel_dtype)
         sample = ("sample", *case[2:]) if matrix.spec_of(case).uses_sample else None
@@ -88,7 +108,9 @@ class Supervisor:
         if isinstance(outcome, Evidence):
             return outcome
         if cell and (case.device,) not in self._fatal:
-            plain = self._attempt(replace(job, function=plain_call, arguments=()), kernel)
+            plain = None
+            with contextlib.suppress(HostTrouble):  # the case has its answer all the same
+                plain = self._attempt(replace(job, function=plain_call, arguments=()), kernel)
             if isinstance(plain, Finding):
                 plain.figures["always"] = 1
                 outcome = self._fatal[always] = plain
@@ -102,6 +124,37 @@ class Supervisor:
             self._child.close()
         self._child = self._device = None
         elsewhere.dismiss()
+
+    def _attempt_here(self, job: Job) -> Evidence:
+        device, stuck = job.target.device, "and with -n 0 no process can be replaced"
+        if culprit := self._lost.get(device.kind):
+            raise HostTrouble(f"the device stopped working in {culprit.id}, {stuck}")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # as in a kernel process
+            open_device(device)
+            evidence = execute(job, self.debug)
+        if evidence.doubtful:
+            raise HostTrouble(f"an earlier case may have left the device broken, {stuck}")
+        if evidence.trapped:
+            self._lost[device.kind] = job.case
+        return evidence
+
+    def _open(self, target: Target) -> Child:
+        name = target.device.name
+        if self._child and self._child.usable and self._device == name:
+            return self._child
+        self.close()  # a process holds one card's context at most
+        if len(self._failed_starts[name]) >= MOST_FAILED_STARTS:
+            raise self._failed_starts[name][-1].with_traceback(None)
+        try:
+            self._child = Child()
+            self._child.call(open_device, target.device)
+            self._child.call(prepare, target)
+        except HostTrouble as trouble:
+            self._failed_starts[name].append(trouble)
+            raise
+        self._device, self._failed_starts[name] = name, []
+        return self._child
 
     def _attempt(self, job: Job, kernel: tuple[str, str]) -> Evidence | Finding:
         device = job.target.device
@@ -119,14 +172,20 @@ class Supervisor:
                 transcript = news
 
         try:
-            if self._child is None or self._device != device.name:
-                self.close()  # a process holds one card's context at most
-                self._child = Child()
-                self._child.call(open_device, device)
-                self._child.call(prepare, job.target)
-                self._device = device.name
-            return self._child.call(execute, job, patience=max(patience, 1), listen=listen)
-        except (Died, RuntimeError) as error:
+            child = self._open(job.target)
+            evidence = child.call(execute, job, patience=max(patience, 1), listen=listen)
+            if not (evidence.trapped or evidence.doubtful):
+                return evidence
+            self.close()
+            if evidence.doubtful:
+                return self._attempt(job, kernel)
+            if not borrowed:
+                return evidence.findings[0]
+            died = Died(False, "trapped", "")
+        except HostTrouble:
+            self.close()  # a new process has more room
+            raise
+        except (Died, Raised) as error:
             died = (
                 error if isinstance(error, Died) else Died(False, str(error).splitlines()[-1], "")
             )

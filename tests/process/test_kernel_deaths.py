@@ -72,8 +72,13 @@ def test_a_crash_is_not_charged_to_its_neighbours(suite, zoo_plugin):
     }
 
 
-def test_exit_in_pytests_own_process_is_no_success(suite, zoo_plugin):
-    selection = ("--rng-op=random", "--rng-dtype=int64", "-n0")
-    run = suite(*CHEAP, *selection, env={**zoo_plugin, "ZOO_FAULT": "exits_zero"})
+@pytest.mark.parametrize(
+    ("fault", "op", "dtype"),
+    [("exits_zero", "random", "int64"), ("exits_at_once", "gaussian", "fp32")],
+)
+def test_exit_in_pytests_own_process_is_no_success(suite, zoo_plugin, fault, op, dtype):
+    selection = (f"--rng-op={op}", f"--rng-dtype={dtype}", "-n0")
+    run = suite(*CHEAP, *selection, env={**zoo_plugin, "ZOO_FAULT": fault})
     assert run.status == 1, run.output
+    assert "the process ended with status 0 in the case SEED-" in run.output
     assert run.report["verdict"]["complete"] is False
