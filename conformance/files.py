@@ -5,6 +5,8 @@ import json
 import os
 import uuid
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,9 @@ def read_text(path: Path, what: str, limit: int) -> str:
     """Read a UTF-8 file of at most `limit` bytes; `what` names its kind in errors."""
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1) if os.fstat(file.fileno()).st_size <= limit else None
+            # In pieces: read(limit) would reserve the whole limit, and a pipe has no size.
+            pieces = islice(iter(partial(file.read, MIB), b""), limit // MIB + 1)
+            data = b"".join(pieces) if os.fstat(file.fileno()).st_size <= limit else None
         if data is None or len(data) > limit:
             raise InputError(f"{path}: a {what} may be at most {limit / MIB:g} MiB")
         return data.decode("utf-8-sig")
@@ -51,7 +55,10 @@ def validate(data: Any, schema: Mapping[str, Any], context: str) -> None:
     """Raise an InputError that names the first key at fault and the nearest valid word."""
     from jsonschema import Draft202012Validator  # slow to import, and most workers never need it
 
-    error = next(Draft202012Validator(schema).iter_errors(data), None)
+    try:
+        error = next(Draft202012Validator(schema).iter_errors(data), None)
+    except RecursionError:
+        raise InputError(f"{context}: its values are nested too deeply") from None
     if error is None:
         return
     message = error.message if len(error.message) < 200 else f"breaks the rule '{error.validator}'"
@@ -59,6 +66,10 @@ def validate(data: Any, schema: Mapping[str, Any], context: str) -> None:
     value: Any = error.instance
     if error.validator == "enum":
         message = unknown("value", str(value), map(str, rule["enum"]))
+    elif isinstance(value, str) and (
+        isinstance(rule.get("const"), int) or rule.get("type") in ("integer", "number")
+    ):
+        message = f"{value[:40]!r} is text: write a number, without quotes"
     elif error.validator in ("additionalProperties", "required") and not rule.get(
         "additionalProperties", True
     ):
@@ -82,7 +93,7 @@ def write_text(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

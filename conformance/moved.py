@@ -10,7 +10,7 @@ def moved_to(module: str, *names: str) -> Callable[[str], Any]:
 
     def find(name: str) -> Any:
         if name.startswith("_") or (names and name not in names):
-            raise AttributeError(name)
+            raise AttributeError(f"the module has no attribute {name!r}")
         return getattr(importlib.import_module(module), name)
 
     return find

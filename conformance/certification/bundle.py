@@ -25,7 +25,7 @@ ENVIRONMENT, PROFILE = "environment.json", "profile.toml"
 REPORTS = ("report.json", "report.html")
 FILES = (MANIFEST, CERTIFICATE, ENVIRONMENT, PROFILE, *REPORTS)
 
-
+_LITTER = ("thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "icon\r")
 _DIGESTS = {"type": "object", "additionalProperties": TEXT}
 _SCHEMA = record(
     format={"const": FORMAT},
@@ -116,9 +116,9 @@ def verify(folder: Path) -> tuple[Contents | None, list[str]]:
 
 
 def _hashes(folder: Path, names: set[str]) -> Iterator[str]:
-    # A signature of the hashes may lie beside them, and file managers leave dot files.
+    # A signature of the hashes may lie beside them, and file managers leave files of their own.
     for name in sorted(names - {*FILES, SUMS}):
-        if not name.startswith((".", f"{SUMS}.")):
+        if not name.startswith((".", f"{SUMS}.")) and name.lower() not in _LITTER:
             yield f"{name}: is no part of a bundle"
     if missing := [name for name in (SUMS, *FILES) if name not in names]:
         yield from (f"{name}: is missing" for name in missing)
@@ -127,9 +127,19 @@ def _hashes(folder: Path, names: set[str]) -> Iterator[str]:
     lines = read_text(folder / SUMS, "list of hashes", MIB).splitlines()
     for name in FILES:
         if f"{sha256(folder / name)}  {name}" not in lines:
-            yield f"{name}: does not have the hash that {SUMS} gives: one of them was changed"
+            yield f"{name}: does not have the hash that {SUMS} gives: {_why(folder / name, lines)}"
     if len(lines) != len(FILES):
         yield f"{SUMS}: has {len(lines)} lines, not {len(FILES)}"
+
+
+def _why(path: Path, lines: list[str]) -> str:
+    with_lf = path.read_bytes().replace(b"\r\n", b"\n")
+    if f"{hashlib.sha256(with_lf).hexdigest()}  {path.name}" not in lines:
+        return "one of them was changed"
+    return (
+        "its line ends were changed from LF to CRLF, as Git does on Windows. Copy the bundle "
+        "again unchanged; for Git, put `* -text` in a .gitattributes beside it"
+    )
 
 
 def _consistency(folder: Path, contents: Contents) -> Iterator[str]:

@@ -24,8 +24,11 @@ device = {device}
 {golden}golden = "golden"
 # provenance = "board, driver and firmware: goes into each golden"
 
-# A claimed cell fails if its forward or backward kernel is missing, or runs on the CPU.
-# The float32 cells of gaussian, gaussian_inplace and truncated_gaussian_random are mandatory.
+# Known defects that this backend has fixed. A run prints this line; their return is then a failure.
+# fixed = ["C5"]
+
+# A claimed op and dtype fails if its forward or backward kernel is missing, or runs on the CPU.
+# gaussian, gaussian_inplace and truncated_gaussian_random are mandatory in float32.
 # Any other kernel that the device has is judged too, claimed or not.
 [claims]
 {claims}
@@ -40,7 +43,7 @@ device = {device}
 
 
 def claimable(plan: Plan) -> list[tuple[str, str]]:
-    """The cells whose call, forward and backward, runs on the device with the fallback off."""
+    """The ops and dtypes whose call, forward and backward, runs on the device with the fallback off."""
     found = []
     with contextlib.closing(Supervisor(plan)) as supervisor:
         for case in plan.cases():

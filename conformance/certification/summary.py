@@ -5,7 +5,7 @@ from pathlib import Path
 from conformance.certification import bundle
 from conformance.certification.certificate import is_certified
 from conformance.report.model import suite_digest
-from conformance.report.text import printable
+from conformance.report.text import answers, printable
 
 SHOWN = 20
 
@@ -16,15 +16,14 @@ def announce(folder: Path) -> int:
     if contents is None:
         return reject(folder, problems)
     report, subject, manifest = contents.report, contents.subject, contents.manifest
-    verdict, suite = report["verdict"], manifest["suite"]
-    stable = {True: "yes", False: "NO", None: "no golden"}[verdict["stream_stable"]]
+    verdict, suite = answers(report["verdict"]), manifest["suite"]
     cited = {name for result in report["results"] for name in result.get("defects", ())}
     defects = [name for name in contents.listed.defects if name in cited]
     same = "the same as" if suite["digest"] == suite_digest() else "not the same as"
     _print(
         f"{'CERTIFIED' if is_certified(report) else 'NOT CERTIFIED'}: {subject.device.name} on "
         f"Paddle {subject.paddle}, {subject.today}. The bundle is intact and consistent.",
-        f"  conformant: {'yes' if verdict['conformant'] else 'NO'}, stream-stable: {stable}",
+        f"  conformant: {verdict['conformant']}, stream-stable: {verdict['stream-stable']}",
         "  " + ", ".join(f"{count:,} {outcome}" for outcome, count in report["counts"].items()),
         f"  known defects: {' '.join(defects) or 'none'}",
         *(

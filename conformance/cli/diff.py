@@ -1,6 +1,7 @@
 """Say what changed between two reports.
 
-Exits 1 only for a regression: a new failure, a changed stream or a vanished case.
+Exits 1 only for a regression: a new failure, a changed stream, a vanished case, or a known defect
+that came back. Exits 2 if there is none but the new run is incomplete.
 """
 
 import argparse
@@ -31,4 +32,4 @@ def run(args: argparse.Namespace) -> int:
     if args.html:
         write_text(args.html, page.render(changes.new, changes))
     print(FORMATS[args.format](changes, args.all))
-    return int(changes.regressed)
+    return 2 if changes.inconclusive else int(changes.regressed)

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import json
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -11,18 +10,27 @@ from conformance import __version__
 from conformance.catalog.target import Target
 from conformance.checks.golden import record
 from conformance.files import InputError
+from conformance.report import folder
+from conformance.report.store import read_report
 from conformance.runner import matrix
 from conformance.runner.launch import launch
 from conformance.runner.options import add_options, as_arguments
-from conformance.runner.plan import Plan, make_plan
+from conformance.runner.plan import Plan
+from conformance.runner.planning import make_plan
 from conformance.runner.supervisor import Supervisor
 from conformance.storage import goldens
+from conformance.storage.profiles import read_profile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", choices=("record", "check"))
     parser.add_argument("--replace", action="store_true", help="record over goldens that differ")
     add_options(parser.add_argument)
+
+
+def begin(args: argparse.Namespace) -> None:
+    if args.action == "check":
+        folder.set_aside(Path(args.rng_report or folder.DEFAULT))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -33,10 +41,19 @@ def _check(args: argparse.Namespace) -> int:
     status = launch(as_arguments(args), area="golden")
     if status:
         return 1 if status == 1 else 2
-    report = Path(args.rng_report or "reports/latest") / "report.json"
-    if json.loads(report.read_text(encoding="utf-8"))["verdict"]["stream_stable"] is None:
-        print("Nothing was compared. To record goldens: python -m conformance golden record")
-    return 0
+    verdicts = read_report(Path(args.rng_report or folder.DEFAULT))["verdict"]["devices"]
+    faults = [
+        f"Nothing was compared on {device}."
+        for device, verdict in verdicts.items()
+        if verdict["stream_stable"] is None
+    ]
+    # A card may have been compared with the model, but not with the goldens that were meant.
+    named = args.rng_profile and read_profile(Path(args.rng_profile)).golden
+    if named and not named.is_dir():
+        faults.append(f"The profile's folder of goldens, {named}, does not exist.")
+    if faults:
+        print(*faults, "To record goldens: python -m conformance golden record", sep="\n")
+    return int(bool(faults))
 
 
 def _record(args: argparse.Namespace) -> int:

@@ -10,7 +10,7 @@ from conformance.catalog.devices import MANDATORY
 from conformance.certification.claims import claimable, profile_text
 from conformance.files import InputError, write_text
 from conformance.runner.options import OPTIONS
-from conformance.runner.plan import make_plan
+from conformance.runner.planning import make_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from conformance.files import InputError
-from conformance.report import text
+from conformance.report import folder, text
 from conformance.report.store import read_report
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rng-report",
         metavar="DIR",
         type=Path,
-        default=Path("reports/latest"),
+        default=Path(folder.DEFAULT),
         help="the report's folder or file (default: reports/latest)",
     )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from conformance.files import MIB, InputError, read_json
+from conformance.schemas import closed, list_of, record
 from conformance.stats.formats import COMPLEX_PARTS, FLOATS, round_to
 from conformance.streams import Card, CudaStream, Output
 from conformance.streams.parameters import NAMES
@@ -17,50 +18,30 @@ LIMIT = 16 * MIB
 MAX_RANK = 64
 
 
-def _record(keys: dict[str, Any], *optional: str, closed: bool = False) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": keys,
-        "required": [key for key in keys if key not in optional],
-        "additionalProperties": not closed,
-    }
-
-
-def _list(items: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "array", "items": items}
-
-
 def _integer(least: int, greatest: int) -> dict[str, Any]:
     return {"type": "integer", "minimum": least, "maximum": greatest}
 
 
 NUMBER = {"type": "number", "minimum": -sys.float_info.max, "maximum": sys.float_info.max}
-AXES = {**_list(_integer(0, 2**63 - 1)), "maxItems": MAX_RANK}
-CALL = _record(
-    {
-        "op": {"enum": list(NAMES)},
-        "dtype": {"enum": [*FLOATS, *COMPLEX_PARTS, "int32", "int64"]},
-        "shape": AXES,
-        "params": {"type": "object", "additionalProperties": NUMBER},
-        "expect": _list(_record({"index": AXES, "values": _list(NUMBER)}, closed=True)),
-        "atol": {**NUMBER, "minimum": 0},
-    },
-    "expect",
-    "atol",
-    closed=True,  # a misspelt `expect` would otherwise go unchecked
+AXES = {**list_of(_integer(0, 2**63 - 1)), "maxItems": MAX_RANK}
+CALL = closed(  # a misspelt `expect` would otherwise go unchecked
+    record(
+        *("expect", "atol"),
+        op={"enum": list(NAMES)},
+        dtype={"enum": [*FLOATS, *COMPLEX_PARTS, "int32", "int64"]},
+        shape=AXES,
+        params={"type": "object", "additionalProperties": NUMBER},
+        expect=list_of(closed(record(index=AXES, values=list_of(NUMBER)))),
+        atol={**NUMBER, "minimum": 0},
+    )
 )
-SCHEMA = _record(
-    {
-        "format": {"const": 1},
-        "stream": {"enum": ["cuda"]},
-        "card": _record(
-            {
-                "multiprocessors": _integer(1, 2**20),
-                "threads_per_multiprocessor": _integer(256, 2**20),
-            }
-        ),
-        "sequences": _list(_record({"seed": _integer(0, 2**64 - 1), "calls": _list(CALL)})),
-    }
+SCHEMA = record(
+    format={"const": 1},
+    stream={"enum": ["cuda"]},
+    card=record(
+        multiprocessors=_integer(1, 2**20), threads_per_multiprocessor=_integer(256, 2**20)
+    ),
+    sequences=list_of(record(seed=_integer(0, 2**64 - 1), calls=list_of(CALL))),
 )
 
 

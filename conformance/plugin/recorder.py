@@ -1,7 +1,6 @@
 """Gathers results in the controller, and keeps the report on disk up to date."""
 
 import json
-import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable
@@ -11,15 +10,23 @@ from typing import Any
 import pytest
 
 from conformance.files import InputError
+from conformance.plugin import runs_nothing
 from conformance.plugin.items import case_in
 from conformance.report import page, text
-from conformance.report.model import Report, Result, assemble, blank_result, is_green, write_report
+from conformance.report.model import (
+    RED,
+    Report,
+    Result,
+    assemble,
+    blank_result,
+    is_green,
+    write_report,
+)
 from conformance.runner.heading import heading
 from conformance.runner.plan import Plan
 
-SAVE_SECONDS = 3
-# A run with more results than this is saved less often, in proportion.
-RESULTS_A_SAVE = 2500
+# A result is on disk within 3 s. The rest of that time is for writing.
+SAVE_SECONDS = 2.5
 
 
 class Recorder:
@@ -28,26 +35,19 @@ class Recorder:
         self._results: dict[str, Result] = {case.id: blank_result(case) for case in plan.cases()}
         self._planned, self._collected = len(self._results), False
         self._whole, self._dry, self._error = True, False, ""
+        self._lost_worker = False
         self._started = time.monotonic()
         # The lock guards the results, the timer and the file. A timer stands for a save to come.
         self._lock = threading.RLock()
         self._timer: threading.Timer | None = None
 
     def pytest_configure(self, config: pytest.Config) -> None:
-        self._dry = config.option.collectonly or config.getoption("setuponly", False)
+        self._dry = runs_nothing(config)
         self._heading["run"]["profile"] = config.getoption("rng_profile")
         if not self._dry:
-            # From here on, an old green report cannot be taken for this run's.
             self._save()
         if self._error:
             raise pytest.UsageError(self._error)
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-
-            def restore() -> None:
-                signal.signal(signal.SIGTERM, before)
-
-            config.add_cleanup(restore)
 
     def pytest_report_header(self) -> list[str]:
         plan, facts = self.plan, self.plan.machine.facts
@@ -72,26 +72,57 @@ class Recorder:
         case, result = case_in(report.nodeid), json.loads(getattr(report, "rng_result", "null"))
         if case is None or case.id not in self._results or not (result or report.failed):
             return
-        if result is None:  # the pytest process itself died, or a hook raised
-            result = blank_result(case) | {"outcome": "crashed", "detail": str(report.longrepr)}
         with self._lock:
-            self._whole &= self._results[case.id]["outcome"] == "not-run"
-            self._results[case.id] = result
+            earlier = self._results[case.id]
+            if result:
+                self._whole &= earlier["outcome"] == "not-run"
+            elif earlier["outcome"] in RED:
+                return
+            self._results[case.id] = result or blank_result(case) | _trouble(report)
             if self._timer is None:  # saved even if the next case hangs until a kill
-                wait = SAVE_SECONDS * max(1, len(self._results) / RESULTS_A_SAVE)
-                self._timer = threading.Timer(wait, self._save_if_due)
+                self._timer = threading.Timer(SAVE_SECONDS, self._save_if_due)
                 self._timer.daemon = True
                 self._timer.start()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        self._lost_worker |= bool(error)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        """If this ends by itself and cases are left, xdist has stopped replacing dead workers."""
+        done = yield
+        if self._lost_worker:
+            why = "too many pytest workers died"
+            with self._lock:
+                for result in self._results.values():
+                    if result["outcome"] == "not-run" and "host" not in result:
+                        result |= {"host": why, "detail": why}
+        return done
+
+    def pytest_keyboard_interrupt(self) -> None:
+        """Workers take a while to stop, and a kill may follow."""
+        if not self._dry:
+            self._save()
+
+    def why_incomplete(self) -> list[str]:
+        """Empty if the run is complete."""
+        with self._lock:
+            report = assemble(self._heading, self._results.values(), self._whole)
+        if report["verdict"]["complete"]:
+            return []
+        return text.gaps(report) or ["No case was selected, or one ran twice."]
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if not self._dry:
             self._save(page.publish)
-        if not self._results and exitstatus in (0, pytest.ExitCode.NO_TESTS_COLLECTED):
+        quiet = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+        if not self._results and quiet:
             self._error = "the selection matches no case"
         if self._error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
-        elif not self._dry and exitstatus == 0 and not is_green(self._report):
+        elif not self._dry and quiet and not is_green(self._report):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -113,7 +144,11 @@ class Recorder:
             chosen = {case.id for case in map(case_in, node_ids) if case}
             with self._lock:
                 self._results = {name: r for name, r in self._results.items() if name in chosen}
-                self._heading["run"]["selection"]["filtered"] = len(self._results) < self._planned
+                if len(self._results) < self._planned:
+                    self._heading["run"]["selection"] |= {
+                        "filtered": True,
+                        "planned": self._planned,
+                    }
 
     def _save_if_due(self) -> None:
         """A timer that fired during the last save must not undo it."""
@@ -132,3 +167,12 @@ class Recorder:
                 write(self.plan.report, self._report)
             except InputError as error:
                 self._error = str(error)
+
+
+def _trouble(report: pytest.TestReport) -> Result:
+    """A failure with no result is not the kernel's, since kernels run in processes of their own."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    cause = str(crash.message if crash else report.longrepr).strip().partition("\n")[0]
+    died = report.when not in ("setup", "call", "teardown")
+    why = "a pytest worker died" if died else f"pytest or a plug-in of it raised {cause}"
+    return {"host": why, "detail": f"{why}\n{report.longrepr}"}

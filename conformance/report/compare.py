@@ -5,14 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from conformance.report.fixes import by_chance, did_not_show
 from conformance.report.groups import Group, grouped
-from conformance.report.model import RED, UNJUDGED, Report, Result
+from conformance.report.model import RED, UNJUDGED, Report, Result, same_run
+from conformance.report.text import gaps, nights
+from conformance.report.upgrade import Upgrade
 
 FAILURES, STREAMS, VANISHED = "New failures", "Changed streams", "Vanished cases"
 ADVISORIES, EXCUSED, FIXED = "New advisories", "Newly excused", "Fixed"
 DEFECTS, ADDED, STILL = "Known defects that came or went", "New cases", "Still failing"
-REGRESSIONS = (FAILURES, STREAMS, VANISHED)
-TITLES = (*REGRESSIONS, ADVISORIES, EXCUSED, FIXED, DEFECTS, ADDED, STILL)
+RETURNED, HOST = "Known defects that came back", "Not judged, because of the host"
+SUITE, SUITE_FAILURES = "Changes of the suite", "Failures that only the new suite finds"
+REGRESSIONS = (FAILURES, STREAMS, VANISHED, RETURNED)
+# Each case of these is listed as fully as those of a regression.
+URGENT = (*REGRESSIONS, HOST, SUITE_FAILURES, STILL)
+TITLES = (*URGENT, ADVISORIES, EXCUSED, FIXED, DEFECTS, ADDED, SUITE)
 _NOT_DRAWN = ("unsupported", "not-run", "absent")
 
 
@@ -31,41 +38,79 @@ class Changes:
         return any(title in self.cases for title in REGRESSIONS)
 
     @property
+    def inconclusive(self) -> bool:
+        """No regression was seen, but one may be among the cases that were not judged."""
+        return not self.regressed and not self.new["verdict"]["complete"]
+
+    @property
     def headline(self) -> str:
-        counts = [f"{t.lower()}: {len(self.cases[t]):,}" for t in REGRESSIONS if t in self.cases]
-        return f"REGRESSION ({', '.join(counts)})" if counts else "No regression"
+        titles = REGRESSIONS if self.regressed else URGENT
+        counts = [f"{t.lower()}: {len(self.cases[t]):,}" for t in titles if t in self.cases]
+        word = "INCONCLUSIVE: the new run is incomplete" if self.inconclusive else "No regression"
+        line = ("REGRESSION" if self.regressed else word) + f" ({', '.join(counts)})" * bool(counts)
+        return line + ". WARNING: both reports are of the same run" * same_run(self.old, self.new)
 
     @property
     def sections(self) -> dict[str, list[Group]]:
         return {
-            title: grouped(results, by_requirement=title not in (STREAMS, ADDED))
+            title: grouped(results, by_requirement=title not in (STREAMS, ADDED, HOST, SUITE))
             for title, results in self.cases.items()
         }
 
 
 def compare(old: Report, new: Report) -> Changes:
     before, after = ({result["id"]: result for result in r["results"]} for r in (old, new))
-    same_draws = all(old["run"][key] == new["run"][key] for key in ("seed", "tier"))
+    same_options = all(old["run"][key] == new["run"][key] for key in ("seed", "tier"))
+    upgrade = Upgrade.between(old, new)
+    same_draws = same_options and not upgrade
     found = defaultdict(list)
     for name in sorted(before.keys() | after.keys()):
         was = before.get(name) or {"outcome": "absent"}
         now = after.get(name) or {**was, "outcome": "absent", "detail": ""}
-        if title := classify(was["outcome"], now["outcome"]):
+        if title := _title(was, now, same_draws, upgrade):
             earlier = f"(was: {_first_line(was)})" if was.get("detail") else ""
             detail = _first_line(now) or earlier
+            if title == RETURNED:
+                detail = f"{', '.join(_returned(was, now, same_draws))}: {detail}"
             change = f"{was['outcome']} -> {now['outcome']}{': ' * bool(detail)}{detail}"
             found[title].append({**now, "change": change})
         if name in after and _stream_changed(was, now, same_draws):
             found[STREAMS].append({**now, "change": f"digest {was['digest']} -> {now['digest']}"})
-    notes = [
-        f"The {age} report is incomplete."
-        for age, report in (("old", old), ("new", new))
-        if not report["verdict"]["complete"]
-    ]
-    if not same_draws:
+    notes = [*_doubts("old", old), *_doubts("new", new)]
+    if not same_options:
         notes.append("The seeds or tiers differ, so streams are compared in golden cases alone.")
+    environment = list(_differences("", _setting(old), _setting(new)))
+    if upgrade:
+        notes.append(upgrade.note)
+    if upgrade and upgrade.same_backend:  # the new suite only asks other things about the devices
+        environment = [row for row in environment if not row[0].startswith("devices ")]
     cases = {title: found[title] for title in TITLES if title in found}
-    return Changes(old, new, cases, list(_differences("", _setting(old), _setting(new))), notes)
+    return Changes(old=old, new=new, cases=cases, environment=environment, notes=notes)
+
+
+def _title(was: Result, now: Result, same_draws: bool, upgrade: Upgrade | None) -> str | None:
+    if now["outcome"] == "not-run" and "host" in now:
+        return HOST
+    if _returned(was, now, same_draws):
+        return RETURNED
+    title = classify(was["outcome"], now["outcome"])
+    if title and title != STILL and upgrade and upgrade.explains(was, now):
+        return SUITE_FAILURES if title == FAILURES else SUITE
+    return title
+
+
+def _returned(was: Result, now: Result, same_draws: bool) -> list[str]:
+    """With other draws or another suite, only a pinned case proves that a defect was gone."""
+    if now["outcome"] != "known-defect" or was["outcome"] not in ("passed", "known-defect"):
+        return []
+    new = [d for d in now.get("defects", ()) if d not in was.get("defects", ())]
+    gone = new if same_draws else did_not_show(was)
+    return [name for name in new if name in gone and not by_chance(name)]
+
+
+def _doubts(age: str, report: Report) -> list[str]:
+    lines = [] if report["verdict"]["complete"] else [f"The {age} report is incomplete."]
+    return lines + [f"In the {age} report: {line}" for line in (*gaps(report), *nights(report))]
 
 
 def classify(was: str, now: str) -> str | None:

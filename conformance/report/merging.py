@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from conformance.files import InputError
-from conformance.report.model import Report, Result, assemble, ids_digest
+from conformance.report.model import Report, Result, assemble, ids_digest, never_reached, same_run
 
 # A report, and what to call it in errors.
 Named = tuple[str, Report]
@@ -39,6 +39,7 @@ def merge(named: Sequence[Named]) -> Report:
         "shard": None,
         "notes": list(dict.fromkeys([*(n for run in runs for n in run["notes"]), *differences])),
         "profile": next((run["profile"] for run in runs if run.get("profile")), None),
+        "fixed": _fixed(runs),
         "parts": parts,
         "missing": _missing(parts),
     }
@@ -56,10 +57,20 @@ def _agree(what: str, values: list[tuple[str, object]]) -> None:
 
 
 def _parts(report: Report) -> list[Part]:
-    run = report["run"]
-    own = {key: run.get(key) for key in ("selection", "shard", "profile")}
-    own |= {"results": len(report["results"]), "complete": report["verdict"]["complete"]}
-    return run.get("parts") or [own]
+    run, results = report["run"], report["results"]
+    own = {key: run.get(key) for key in ("selection", "shard", "profile", "started")}
+    own |= {"results": len(results), "complete": report["verdict"]["complete"]}
+    if any("host" in result for result in results) and not any(map(never_reached, results)):
+        own["host"] = True
+    return [{"started": run["started"], **part} for part in run.get("parts") or [own]]
+
+
+def _fixed(runs: list[dict[str, Any]]) -> dict[str, list[str]]:
+    joined: dict[str, list[str]] = {}
+    for run in runs:
+        for kind, ids in run.get("fixed", {}).items():
+            joined[kind] = list(dict.fromkeys([*joined.get(kind, ()), *ids]))
+    return joined
 
 
 def _environment(named: Sequence[Named]) -> tuple[dict[str, Any], list[str]]:
@@ -84,14 +95,16 @@ def _environment(named: Sequence[Named]) -> tuple[dict[str, Any], list[str]]:
 def _results(named: Sequence[Named]) -> tuple[list[dict[str, Any]], list[Result]]:
     """Each waiver once, and the results, which point to waivers by index."""
     waivers: list[dict[str, Any]] = []
-    results, sources = [], dict[str, str]()
+    results, sources = [], dict[str, Named]()
     for name, report in named:
         own = dict(enumerate({**waiver, "used": 0} for waiver in report["waivers"]))
         waivers += [waiver for waiver in own.values() if waiver not in waivers]
         for result in report["results"]:
             if (case := result["id"]) in sources:
-                raise InputError(f"cannot merge: {sources[case]} and {name} both hold {case}")
-            sources[case] = name
+                first, other = sources[case]
+                twice = ": they are the same run" * same_run(other, report)
+                raise InputError(f"cannot merge: {first} and {name} both hold {case}{twice}")
+            sources[case] = name, report
             if result["outcome"] == "waived":
                 if result.get("waiver") not in own:
                     raise InputError(f"{name}: {case} is waived, but by none of its waivers")
@@ -113,7 +126,7 @@ def _missing(parts: list[Part]) -> dict[str, str]:
         if absent := [f"{i}/{count}" for i in range(1, count + 1) if i not in present]:
             reasons[device].append(f"missing shard{'s' * (len(absent) > 1)} {', '.join(absent)}")
         for part, (index, _) in zip(own, shards, strict=True):
-            if not part["complete"]:
+            if not part["complete"] and not part.get("host"):  # its results say why
                 which = f"shard {index}/{count}" if count > 1 else "its run"
                 reasons[device].append(f"{which} did not finish")
         # Hosts with different devices chose different cases, so their counts do not add up.
@@ -137,9 +150,23 @@ def _selection(parts: list[Part], results: list[Result]) -> dict[str, Any]:
         return [] if everything else list(dict.fromkeys(w for s in chosen for w in s[key]))
 
     same = len({selection["digest"] for selection in chosen}) == 1
-    return {
+    selection = {
         **{key: union(key) for key in ("devices", *_FILTERS)},
         "cases": chosen[0]["cases"] if same else len(results),
         "digest": chosen[0]["digest"] if same else ids_digest(r["id"] for r in results),
         "filtered": any(s["filtered"] for s in chosen) or len(set(map(_filters, parts))) > 1,
     }
+    if selection["filtered"]:
+        # Runs with different -k share out the same planned cases.
+        planned = {(p["selection"]["digest"], str(p["shard"])): _planned(p) for p in parts}
+        if None not in planned.values():
+            selection["planned"] = sum(filter(None, planned.values()))
+    return selection
+
+
+def _planned(part: Part) -> int | None:
+    """How many cases it had before pytest's own filters. An older report's shard does not say."""
+    selection = part["selection"]
+    if not selection["filtered"]:
+        return part["results"]
+    return selection.get("planned", None if part["shard"] else selection["cases"])

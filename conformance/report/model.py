@@ -50,15 +50,20 @@ def blank_result(case: Case) -> Result:
     }
 
 
+def never_reached(result: Result) -> bool:
+    """The run ended first. A case that trouble on the host kept from being judged is not such."""
+    return result["outcome"] == "not-run" and "host" not in result
+
+
 def verdict(results: list[Result], whole: bool = True) -> dict[str, bool | None]:
     """`whole` is False where cases are known to be missing from `results`."""
-    complete = whole and len({r["id"] for r in results}) == len(results) > 0
-    complete = complete and all(r["outcome"] != "not-run" for r in results)
+    intact = whole and len({r["id"] for r in results}) == len(results) > 0
+    complete = intact and all(r["outcome"] != "not-run" for r in results)
     judged = [r for r in results if r["outcome"] not in UNJUDGED]
     golden = [r["outcome"] for r in judged if r["area"] == "golden"]
     others = [r for r in judged if r["area"] != "golden"]
-    conformant: bool | None = True if any(r["op"] for r in others) else None
-    if not complete or any(r["outcome"] in RED for r in others):
+    conformant: bool | None = True if complete and any(r["op"] for r in others) else None
+    if not intact or any(map(never_reached, results)) or any(r["outcome"] in RED for r in others):
         conformant = False
     stable = all(outcome == "passed" for outcome in golden) if golden else None
     return {"conformant": conformant, "stream_stable": stable, "complete": complete}
@@ -99,6 +104,10 @@ def lacks_own_kernel(result: Result) -> bool:
 
 def is_green(report: Report) -> bool:
     return report["verdict"]["complete"] and not any(r["outcome"] in RED for r in report["results"])
+
+
+def same_run(one: Report, other: Report) -> bool:
+    return one["run"]["started"] == other["run"]["started"] and one["results"] == other["results"]
 
 
 def ids_digest(ids: Iterable[str]) -> str:

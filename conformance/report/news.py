@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from conformance.report.compare import ADDED, REGRESSIONS, STREAMS, Changes
+from conformance.report.compare import ADDED, HOST, STREAMS, SUITE, URGENT, Changes
 from conformance.report.groups import Group
 from conformance.report.model import Report
-from conformance.report.text import cases, verdict_line
+from conformance.report.text import cases, conclusion
 
 MOST_OF_A_REGRESSION = 15
 MOST_OF_OTHER_NEWS = 5
@@ -36,7 +36,7 @@ def outline(changes: Changes, everything: bool = False) -> list[tuple[str, list[
     runs = [_run("old", changes.old), _run("new", changes.new), *([n] for n in changes.notes)]
     parts = []
     for title, groups in changes.sections.items():
-        most = MOST_OF_A_REGRESSION if title in REGRESSIONS else MOST_OF_OTHER_NEWS
+        most = MOST_OF_A_REGRESSION if title in URGENT else MOST_OF_OTHER_NEWS
         shown = groups if everything else groups[:most]
         entries = [list(_entry(title, group, everything)) for group in shown]
         if rest := groups[len(shown) :]:
@@ -52,14 +52,14 @@ def outline(changes: Changes, everything: bool = False) -> list[tuple[str, list[
 
 def _run(age: str, report: Report) -> list[str]:
     started, paddle = report["run"]["started"], report["environment"]["paddle"]
-    return [f"{age}: {started}, Paddle {paddle}; {verdict_line(report['verdict'])}"]
+    return [f"{age}: {started}, Paddle {paddle}; {conclusion(report)}"]
 
 
 def _entry(title: str, group: Group, everything: bool) -> Iterator[str]:
     names = ", ".join(group.requirements[:MOST_REQUIREMENTS])
     if (more := len(group.requirements) - MOST_REQUIREMENTS) > 0:
         names += f" and {more} more"
-    which = "" if title in (STREAMS, ADDED) else f" of {names}"
+    which = "" if title in (STREAMS, ADDED, HOST, SUITE) else f" of {names}"
     yield f"{group.subject}: {cases(len(group.results))}{which}"
     for result in group.results if everything else group.results[:1]:
         yield f"{result['id']}: {result['change']}"

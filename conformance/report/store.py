@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from conformance.files import MIB, read_json, validate
+from conformance.files import MIB, InputError, read_json, validate
+from conformance.report.folder import PREVIOUS, UNFINISHED, report_file
 from conformance.report.model import Report
 
 SIZE_LIMIT = 256 * MIB
@@ -18,7 +19,13 @@ _WORDS = ("outcome", "level", "kind")
 
 def read_report(path: Path) -> Report:
     """From a report's folder or its file. Raises InputError unless it follows the schema."""
-    file = path / "report.json" if path.is_dir() else path
+    file = report_file(path)
+    kept = [file.with_name(file.name + ending) for ending in (PREVIOUS, UNFINISHED) if file.name]
+    if not file.exists() and (earlier := [old.name for old in kept if old.exists()]):
+        raise InputError(
+            f"{file}: cannot read the report: the last run or merge into this folder ended "
+            f"before it wrote one. Earlier results are in {' and '.join(earlier)}"
+        )
     report: Report = read_json(file, "report", _HEADING, SIZE_LIMIT)
     # Validating every result takes ten times as long as validating one of each shape.
     shapes = set()

@@ -1,5 +1,6 @@
 """A report as text for a terminal."""
 
+import datetime
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -7,7 +8,9 @@ from collections.abc import Iterable
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
 from conformance.catalog.ops import OPS
-from conformance.report.model import Report, Result, lacks_own_kernel
+from conformance.report import fixes
+from conformance.report.folder import DEFAULT
+from conformance.report.model import Report, Result, lacks_own_kernel, never_reached
 
 # What a cell of the grid shows: its first outcome in this order.
 CELL_WORDS = {
@@ -22,6 +25,9 @@ CELL_WORDS = {
     "no-golden": "no-golden",
     "unsupported": "n/a",
 }
+# Merged runs that started further apart than this are of different nights.
+ONE_NIGHT = datetime.timedelta(hours=12)
+MOST_REASONS = 5
 _ANSWERS = {True: "yes", False: "NO", None: "not judged"}
 
 
@@ -29,7 +35,7 @@ def cell_outcome(results: list[Result]) -> str:
     outcomes = {result["outcome"] for result in results}
     if any(map(lacks_own_kernel, results)):
         outcomes -= {"passed", "known-defect", "no-golden"}
-    return next(outcome for outcome in CELL_WORDS if outcome in outcomes)
+    return next((outcome for outcome in CELL_WORDS if outcome in outcomes), "unsupported")
 
 
 def failure(result: Result, folder: str) -> str:
@@ -40,7 +46,7 @@ def failure(result: Result, folder: str) -> str:
     text = f"{subject}{where} on {result['device']}: {detail}"
     if not result["repro"]:
         return text
-    report = "" if folder == "reports/latest" else f" --rng-report {shlex.quote(folder)}"
+    report = "" if folder == DEFAULT else f" --rng-report {shlex.quote(folder)}"
     return f"{text}\n  reproduce: python -m conformance repro {shlex.quote(result['id'])}{report}"
 
 
@@ -102,10 +108,11 @@ def excused(report: Report) -> list[str]:
     doubtful = {name for result in results for name in result.get("unconfirmed", ())}
     if known:
         lines.append("Known defects of Paddle:")
-    for name in sorted(known, key=lambda name: (name[0], len(name), name)):
+    for name in fixes.in_id_order(known):
         title = DEFECTS[name].title if name in DEFECTS else ""
         doubt = ", unconfirmed on this build" * (name in doubtful)
         lines.append(f"  {name:4}{title} ({cases(known[name])}{doubt})")
+    lines += fixes.advice(report)
     advisories = defaultdict(list)
     for result in results:
         if result["outcome"] == "advisory":
@@ -137,7 +144,38 @@ def remarks(report: Report) -> list[str]:
     return [
         *([power] if tests else []),
         *run["notes"],
-        *(f"{device} is incomplete: {why}" for device, why in run.get("missing", {}).items()),
+        *nights(report),
+        *gaps(report),
+    ]
+
+
+def gaps(report: Report) -> list[str]:
+    """Why a report is incomplete."""
+    results, missing = report["results"], report["run"].get("missing", {})
+    lines = [f"{device} is incomplete: {why}" for device, why in missing.items()]
+    if left := sum(map(never_reached, results)):
+        lines.append(f"Not run, because the run ended first: {cases(left)}.")
+    troubles = Counter(r["host"] for r in results if "host" in r).most_common()
+    if rest := troubles[MOST_REASONS:]:
+        troubles[MOST_REASONS:] = [("other reasons", sum(count for _, count in rest))]
+    return lines + [
+        f"Not judged, because of the host and not the backend: {printable(why)} ({cases(count)})."
+        for why, count in troubles
+    ]
+
+
+def nights(report: Report) -> list[str]:
+    """A warning, if the report was merged from runs of different nights."""
+    parts = report["run"].get("parts", ())
+    try:
+        starts = sorted(datetime.datetime.fromisoformat(p["started"]) for p in parts)
+    except (KeyError, TypeError, ValueError):  # older merges do not say
+        return []
+    if not starts or starts[-1] - starts[0] <= ONE_NIGHT:
+        return []
+    return [
+        f"WARNING: the merged runs are of different nights: the first started at "
+        f"{starts[0].isoformat()}, the last at {starts[-1].isoformat()}. Is one left over?"
     ]
 
 
@@ -154,13 +192,24 @@ def verdict_line(verdict: dict[str, bool | None]) -> str:
     return ", ".join(f"{question}: {answer}" for question, answer in answers(verdict).items())
 
 
+def conclusion(report: Report) -> str:
+    """The verdict line of the whole run, which says if pytest's own selection dropped cases."""
+    return ", ".join(filter(None, (verdict_line(report["verdict"]), filtered(report))))
+
+
+def filtered(report: Report) -> str:
+    selection, kept = report["run"]["selection"], len(report["results"])
+    planned = selection.get("planned", selection["cases"]) if selection["filtered"] else kept
+    return f"filtered: {kept:,} of {cases(planned)}" if kept < planned else ""
+
+
 def _verdicts(report: Report) -> list[str]:
     devices = report["verdict"]["devices"]
     return [
         ", ".join(f"{count:,} {outcome}" for outcome, count in report["counts"].items()),
         *remarks(report),
         *(f"{name}: {verdict_line(own)}" for name, own in devices.items() if len(devices) > 1),
-        verdict_line(report["verdict"]),
+        conclusion(report),
     ]
 
 

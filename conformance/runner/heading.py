@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from packaging.version import InvalidVersion, Version
+
 from conformance import __version__
+from conformance.catalog.releases import NEWEST
 from conformance.catalog.tiers import TIERS
 from conformance.report.model import FORMAT, Report, ids_digest, suite_digest
 from conformance.runner.plan import Plan
@@ -32,6 +35,7 @@ def heading(plan: Plan) -> Report:
         },
         "shard": plan.shard and list(plan.shard),
         "notes": notes(plan),
+        "fixed": {plan.profile.device: list(plan.profile.fixed)} if plan.profile.fixed else {},
     }
     return {
         "format": FORMAT,
@@ -46,9 +50,30 @@ def heading(plan: Plan) -> Report:
 
 
 def notes(plan: Plan) -> list[str]:
-    """Says so where Paddle is not a release that the goldens were recorded on."""
-    found = []
+    """What a reader must know before trusting the verdicts."""
+    return [*_version_notes(plan.machine.facts["paddle"]), *_golden_notes(plan)]
+
+
+def _version_notes(version: str) -> list[str]:
+    try:
+        Version(version)
+    except InvalidVersion:
+        return [f"Paddle's version {version!r} cannot be parsed: it is judged as {NEWEST}"]
+    return []
+
+
+def _golden_notes(plan: Plan) -> list[str]:
+    """Says so where the goldens are missing, or are of another release."""
+    folder, found = plan.profile.golden, []
+    if folder and not folder.is_dir():
+        found.append(
+            f"WARNING: the profile's folder of goldens, {folder}, does not exist: correct its key "
+            "`golden`, or run `python -m conformance golden record`"
+        )
     for target in plan.targets.values():
+        own = goldens.path_of(target, "gaussian").parent
+        if target.profile.golden and own.parent.is_dir() and not own.is_dir():
+            found.append(f"WARNING: {own} does not exist, so {target.device.name} has no goldens")
         recorded = list(goldens.read(goldens.path_of(target, "gaussian"))["provenance"])
         held = goldens.held_to(recorded, target.paddle)
         if held != [target.paddle]:

@@ -1,7 +1,10 @@
 """The --rng-* options, shared by pytest and the command line. Light to import."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
+
+from conformance.files import InputError
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "device": {
@@ -47,3 +50,8 @@ def as_arguments(options: Any) -> list[str]:
                 f"--rng-{name}={v}" for v in (value if isinstance(value, list) else [value])
             ]
     return arguments
+
+
+def refuse_windows() -> None:
+    if sys.platform == "win32":
+        raise InputError("the suite cannot run kernels on Windows: use Linux, or WSL 2")

@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from packaging.version import InvalidVersion, Version
-
+from conformance.catalog import releases
 from conformance.catalog.dtypes import DTYPES
 from conformance.catalog.ops import OPS
 from conformance.catalog.target import Target
@@ -99,17 +98,10 @@ def read(path: Path) -> dict[str, Any]:
 
 
 def held_to(recorded: list[str], version: str) -> list[str]:
-    """The recorded releases whose goldens a version must match: itself, else its neighbours.
-
-    A development build, or one newer than all, is held to the newest.
-    """
-    if version in recorded or not recorded:
+    """The recorded releases whose goldens a version must match. None binds one older than all."""
+    if all(releases.rank(version) < releases.rank(name) for name in recorded):
         return [version]
-    before = [name for name in recorded if _rank(name) <= _rank(version)]
-    after = [name for name in recorded if _rank(name) >= _rank(version)]
-    if not before:
-        return [version]
-    return list(dict.fromkeys([max(before, key=_rank), *sorted(after, key=_rank)[:1]]))
+    return list(releases.held_to(version, recorded))
 
 
 def find(target: Target, op: str, key: tuple[str, str, str]) -> tuple[Golden | None, list[str]]:
@@ -142,9 +134,11 @@ def merged(
         if same is None:
             same = {**new, "releases": []}
             data["goldens"].append(same)
-        same["releases"] = sorted([*same["releases"], release], key=_rank)
+        same["releases"] = sorted([*same["releases"], release], key=releases.rank)
     kept = [golden for golden in data["goldens"] if golden["releases"]]
-    data["goldens"] = sorted(kept, key=lambda golden: (_key(golden), _rank(golden["releases"][0])))
+    data["goldens"] = sorted(
+        kept, key=lambda golden: (_key(golden), releases.rank(golden["releases"][0]))
+    )
     if replaced or added:
         data["provenance"][release] = provenance
     return data, replaced, added
@@ -164,12 +158,3 @@ def _one_line(match: re.Match[str]) -> str:
 
 def _key(golden: Golden) -> tuple[str, ...]:
     return tuple(golden[name] for name in KEY)
-
-
-def _rank(version: str) -> tuple[bool, Version]:
-    """Orders versions, with development builds last."""
-    try:
-        number = Version(version)
-    except InvalidVersion:
-        number = Version("0")
-    return not any(number.release), number

@@ -15,6 +15,7 @@ from conformance.catalog.ops import KERNELS, OPS, op_names
 from conformance.catalog.profile import Profile, Waiver
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.files import MIB, InputError, read_text, unknown, validate
+from conformance.schemas import TEXT, closed, list_of, record
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -24,38 +25,32 @@ else:
 FORMAT = 1
 LIMIT = MIB
 MAX_WAIVERS = 200
-_TEXT = {"type": "string", "pattern": r"\S"}
-_WORDS = {"type": ["string", "array"], "items": {"type": "string"}}
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "format": {"type": "integer", "const": FORMAT},
-        "device": _TEXT,
-        "golden": _TEXT,
-        "provenance": {"type": "string"},
-        "paddle_cuda_kernels": _WORDS,
-        "fixed": _WORDS,
-        "claims": {"type": "object", "additionalProperties": _WORDS},
-        "waivers": {
-            "type": "array",
-            "items": {
-                "type": "object",
-                "properties": {
-                    "requirement": _TEXT,
-                    "op": {**_WORDS, "minItems": 1},
-                    "dtype": {**_WORDS, "minItems": 1},
-                    "params": {**_WORDS, "minItems": 1},
-                    "reason": _TEXT,
-                    "expires": {},
-                },
-                "required": ["requirement", "op", "reason", "expires"],
-                "additionalProperties": False,
-            },
-        },
-    },
-    "required": ["format", "device"],
-    "additionalProperties": False,
+# A valid key has two parts at most. The parser's memory grows with the square of their number.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32}""")
+_FILLED = {**TEXT, "pattern": r"\S"}
+_WORDS = {"type": ["string", "array"], "items": TEXT}
+_SOME_WORDS = {**_WORDS, "minItems": 1}
+_WAIVER = record(
+    *("dtype", "params"),
+    requirement=_FILLED,
+    op=_SOME_WORDS,
+    dtype=_SOME_WORDS,
+    params=_SOME_WORDS,
+    reason=_FILLED,
+    expires={"not": {"type": ["object", "array"]}},
+)
+_OPTIONAL = {
+    "golden": _FILLED,
+    "provenance": TEXT,
+    "paddle_cuda_kernels": _WORDS,
+    "fixed": _WORDS,
+    "claims": {"type": "object", "additionalProperties": _WORDS},
+    "waivers": list_of(closed(_WAIVER)),
 }
+_SCHEMA = closed(
+    record(*_OPTIONAL, format={"type": "integer", "const": FORMAT}, device=_FILLED, **_OPTIONAL)
+)
+_TWO_BRACKETS = "start each waiver with [[waivers]], in two pairs of brackets"
 
 
 class Vocabulary(NamedTuple):
@@ -70,6 +65,9 @@ class Vocabulary(NamedTuple):
 
 def read_profile(path: Path, words: Vocabulary = Vocabulary()) -> Profile:  # noqa: B008
     text = read_text(path, "profile", LIMIT)
+    if deep := _DEEP_KEY.search(text):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise InputError(f"{path}: line {line}: a dotted key is nested too deeply")
     try:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -78,6 +76,7 @@ def read_profile(path: Path, words: Vocabulary = Vocabulary()) -> Profile:  # no
         raise InputError(f"{path}: format {data['format']} is too new: upgrade this suite")
     if isinstance(data.get("waivers"), list) and len(data["waivers"]) > MAX_WAIVERS:
         raise InputError(f"{path}: a profile may have at most {MAX_WAIVERS} waivers")
+    _check_tables(path, data)
     validate(data, _SCHEMA, f"{path}: not a valid profile")
     device = data["device"].partition(":")[0].strip().lower()
     if not device:
@@ -102,12 +101,26 @@ def read_profile(path: Path, words: Vocabulary = Vocabulary()) -> Profile:  # no
     )
 
 
+def _check_tables(path: Path, data: dict[str, Any]) -> None:
+    """Names the mistakes that TOML's tables invite."""
+    claims, waivers = data.get("claims"), data.get("waivers")
+    if isinstance(waivers, dict):
+        raise InputError(f"{path}: at waivers: {_TWO_BRACKETS}")
+    if isinstance(claims, list):
+        raise InputError(f"{path}: at claims: write one table [claims], in one pair of brackets")
+    for table in [claims, *(waivers if isinstance(waivers, list) else ())]:
+        if isinstance(table, dict) and (stray := table.keys() & _SCHEMA["properties"].keys()):
+            raise InputError(f"{path}: move the key {min(stray)!r} above the first [table]")
+
+
 def _quoted(error: Exception, text: str) -> str:
     """The parser's message with the line that it names, since it says little about the cause."""
     number = re.search(r"at line (\d+)", str(error))
     lines = text.rstrip().split("\n")
     line = lines[min(int(number[1]), len(lines)) - 1 if number else -1].strip()
     hint = "; write the date as YYYY-MM-DD" if line.startswith("expires") else ""
+    if re.match(r"\[\s*waivers\s*\]", line):
+        hint = f"; {_TWO_BRACKETS}"
     return f"{error}: {line[:80]!r}{hint}"
 
 

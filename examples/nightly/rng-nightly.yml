@@ -5,11 +5,6 @@ on:
   schedule:
     - cron: "17 1 * * *"
   workflow_dispatch:
-    inputs:
-      accept:
-        description: Make this run the baseline in spite of changed streams or vanished cases
-        type: boolean
-        default: false
 
 permissions:
   contents: read
@@ -29,10 +24,10 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
 
-      - name: Fetch the last good report
-        uses: actions/cache/restore@v4
+      - name: Fetch the last complete report
+        uses: actions/cache/restore@v6
         with:
           path: reports/baseline
           key: rng-${{ matrix.hardware }}--${{ github.run_id }}-${{ github.run_attempt }}
@@ -45,30 +40,37 @@ jobs:
           DEVICE: ${{ matrix.hardware }}
         run: tox -e nightly -- --rng-device "$DEVICE"
 
-      - name: Compare with the last good report
+      - name: Compare with the last complete report
         if: ${{ !cancelled() && hashFiles('reports/latest/report.json') != '' }}
-        continue-on-error: ${{ inputs.accept == true }}
         run: |
           if [ -f reports/baseline/report.json ]; then
             .tox/nightly/bin/python -m conformance diff reports/baseline reports/latest \
               --markdown --html reports/latest/report.html | tee -a "$GITHUB_STEP_SUMMARY"
           else
-            echo "There is no earlier good report to compare with." >> "$GITHUB_STEP_SUMMARY"
+            echo "There is no earlier complete report to compare with." >> "$GITHUB_STEP_SUMMARY"
           fi
 
       - name: Upload the page, the report and JUnit
         if: ${{ always() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: rng-${{ matrix.hardware }}-${{ github.run_attempt }}
           path: reports/latest
 
-      # These two run only if every step above passed.
-      - name: Make this report the baseline
-        run: install -D -m 644 reports/latest/report.json reports/baseline/report.json
+      # A red run becomes the baseline too. Its failures stay in each diff, as "Still failing".
+      - name: Make this report the baseline, if it is complete
+        id: baseline
+        if: ${{ !cancelled() && hashFiles('reports/latest/report.json') != '' }}
+        run: |
+          .tox/nightly/bin/python -c '
+          import json, sys
+          complete = json.load(open("reports/latest/report.json"))["verdict"]["complete"]
+          sys.exit(0 if complete else "The run is incomplete, so the baseline stays.")'
+          install -D -m 644 reports/latest/report.json reports/baseline/report.json
 
       - name: Keep the baseline
-        uses: actions/cache/save@v4
+        if: ${{ !cancelled() && steps.baseline.outcome == 'success' }}
+        uses: actions/cache/save@v6
         with:
           path: reports/baseline
           key: rng-${{ matrix.hardware }}--${{ github.run_id }}-${{ github.run_attempt }}

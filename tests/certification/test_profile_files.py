@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from conformance.catalog.devices import Device
 from conformance.catalog.ops import OPS
-from conformance.catalog.profile import MAX_WAIVERS, Vocabulary, Waiver, read_profile
+from conformance.catalog.profile import Waiver
 from conformance.catalog.target import Target
 from conformance.certification.claims import profile_text
 from conformance.files import InputError
+from conformance.storage.profiles import MAX_WAIVERS, Vocabulary, read_profile
 
 HEAD = 'format = 1\ndevice = "npu"\n'
 WAIVER = """[[waivers]]
@@ -77,6 +78,17 @@ def test_spellings_read_alike(read, text):
         ('"golden"', r'"a\u0000b"', "at golden"),
         ('"golden"', '"~no-such-user/golden"', "at golden"),
         ("format = 1", "format = 2", "too new"),
+        ("format = 1", 'format = "1"', "at format: '1' is text: write a number, without quotes"),
+        ("[[waivers]]", "[waivers]", "two pairs of brackets"),
+        ("[[waivers]]", "[waivers]\n[waivers]", "two pairs of brackets"),
+        ("[claims]", "[[claims]]", "one pair of brackets"),
+        ("[claims]", '[claims]\nfixed = ["C5"]', "move the key 'fixed' above"),
+        ("reason", 'fixed = ["C5"]\nreason', "move the key 'fixed' above"),
+        pytest.param("gaussian =", "a." * 30_000 + "a =", "line 5: .*too deeply", id="dotted"),
+        pytest.param("[claims]", "[" + "'a' . \"b\"." * 3000 + "c]", "too deeply", id="quoted"),
+        pytest.param(
+            "2030-01-31", f"{{{'a.' * 30}a = " * 90 + "1" + "}" * 90, "deeply|expires", id="inline"
+        ),
         pytest.param("format = 1", f"format = {'9' * 5000}", "TOML|too new", id="digits"),
         pytest.param(WAIVER, WAIVER * (MAX_WAIVERS + 1), "at most 200 waivers", id="waivers"),
         pytest.param("why", "y" * 2**20, "at most 1 MiB", id="size"),

@@ -1,8 +1,8 @@
 """Profiles against real plug-ins: what init-profile claims, and what claims and waivers do."""
 
 from conformance.catalog.ops import OPS
-from conformance.catalog.profile import read_profile
 from conformance.cli import main
+from conformance.storage.profiles import read_profile
 
 REAL = {"float16", "bfloat16", "float32", "float64"}
 LAW = "DIST-LAW/law/gaussian/{}/shifted/host_npu:0"

@@ -5,6 +5,8 @@ from report_samples import WAIVED, case, kept, saved
 
 from conformance.cli import main
 from conformance.files import InputError
+from conformance.report import page, text
+from conformance.report.compare import compare
 from conformance.report.merging import merge
 from conformance.report.model import assemble
 
@@ -93,5 +95,41 @@ def test_mismatches_are_refused(table, change, message):
 def test_a_duplicate_is_refused_and_nothing_is_written(tmp_path, capsys):
     first = saved(tmp_path / "1", shard(1))
     assert main(["merge", first, first, "--out", str(tmp_path / "out")]) == 2
-    assert "both hold" in capsys.readouterr().err
+    message = capsys.readouterr().err
+    assert "both hold" in message
+    assert "they are the same run" in message
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("started", "warned"), [("25T18:00", False), ("24T13:30", True)])
+def test_shards_of_different_nights_get_a_warning(started, warned):
+    other = shard(2)
+    other["run"]["started"] = f"2026-12-{started}:00+00:00"
+    report = joined(joined(shard(1), other), shard(3))
+    for lines in (text.summary(report), compare(kept(), report).notes):
+        assert ("of different nights" in " ".join(lines)) == warned
+
+
+def test_trouble_on_one_shards_host_blames_no_backend():
+    parts = [shard(1), shard(2), shard(3)]
+    for part in parts:
+        for result in part["results"]:
+            result["outcome"] = "passed"
+    hit = next(result for result in parts[1]["results"] if result["device"] == "cpu")
+    hit |= {"outcome": "not-run", "host": "out of <memory>"}
+    first, second, third = (assemble(part, part["results"]) for part in parts)
+    report = joined(joined(first, second), third)
+    assert (report["verdict"]["complete"], report["verdict"]["conformant"]) == (False, None)
+    assert report["verdict"]["devices"]["host_npu:0"]["conformant"] is True
+    assert "not the backend: out of <memory> (1 case)" in " ".join(text.summary(report))
+    assert "not the backend: out of &lt;memory&gt; (1 case)" in page.render(report)
+    assert joined(first, second)["verdict"]["conformant"] is False
+    next(r for r in first["results"] if r["area"] != "golden")["outcome"] = "failed"
+    assert joined(first, second, third)["verdict"]["conformant"] is False
+
+
+def test_an_older_filtered_report_is_counted_too():
+    report = kept({WAIVED: None})
+    report["run"]["selection"]["filtered"] = True
+    assert text.summary(joined(report))[-1].endswith("complete: yes, filtered: 7 of 8 cases")
+    assert "filtered" not in text.summary(joined(kept()))[-1]

@@ -14,13 +14,16 @@ from dataclasses import replace
 from types import SimpleNamespace as Bag
 
 import pytest
+from report_samples import GOLD, kept
 
 from conformance.cli import main
 from conformance.plugin import PACKAGE, recorder
 from conformance.report import page
 from conformance.report.model import blank_result
 from conformance.report.store import read_report
-from conformance.runner.plan import group, make_plan
+from conformance.runner.heading import heading
+from conformance.runner.plan import group
+from conformance.runner.planning import make_plan
 
 ROOT = PACKAGE.parent
 SMALL = ("--rng-op=gaussian", "--rng-dtype=fp32", "-k", "golden")
@@ -74,6 +77,10 @@ def test_three_shards_equal_their_part_of_one_run_on_every_card(
         name: seen for name, seen in outcomes(whole.folder).items() if name.endswith("host_npu:1")
     }
     assert read_report(tmp_path)["verdict"]["conformant"]
+    selected = shards[0].report["run"]["selection"]["cases"]
+    counts = f"complete: yes, filtered: {len(outcomes(tmp_path))} of {selected} cases"
+    assert counts in capsys.readouterr().out
+    assert f"complete: yes, filtered: {len(whole.outcomes)} of " in whole.output
     assert main(["merge", *folders[:2], "--out", str(tmp_path)]) == 1
     verdict = read_report(tmp_path)["verdict"]
     assert (verdict["complete"], verdict["conformant"]) == (False, False)
@@ -110,6 +117,40 @@ def test_a_late_timer_does_not_undo_the_last_save(plan, tmp_path, monkeypatch):
     assert has_its_page(tmp_path)
 
 
+@pytest.mark.xdist_group("plan")
+def test_a_whole_run_saves_as_often_as_a_small_one(plan, tmp_path):
+    case, own = plan.cases()[0], recorder.Recorder(replace(plan, report=tmp_path))
+    result = json.dumps(blank_result(case) | {"outcome": "passed"})
+    own.pytest_runtest_logreport(Bag(nodeid=f"x[{case.id}]", rng_result=result))
+    own._timer.cancel()
+    assert len(plan.cases()) > 5000
+    assert own._timer.interval < 3
+
+
+@pytest.mark.xdist_group("plan")
+def test_the_heading_names_an_odd_version_missing_goldens_and_fixed_defects(plan, tmp_path):
+    machine = replace(plan.machine, facts=plan.machine.facts | {"paddle": "vendor build 7"})
+    profile = replace(plan.profile, device="cpu", golden=tmp_path, fixed=("C5",))
+    targets = {"cpu": replace(plan.targets["cpu"], profile=profile)}
+    run = heading(replace(plan, machine=machine, profile=profile, targets=targets))["run"]
+    version, goldens = run["notes"]
+    assert "'vendor build 7' cannot be parsed: it is judged as 3." in version
+    assert "does not exist, so cpu has no goldens" in goldens
+    assert run["fixed"] == {"cpu": ["C5"]}
+
+
+def test_an_exception_of_a_hook_is_not_the_kernels(suite, tmp_path):
+    (tmp_path / "impatient.py").write_text(
+        "import pytest\n"
+        "def pytest_runtest_setup(item):\n"
+        "    if 'long-run' in item.name: pytest.fail('Timeout >1.0s')\n"
+    )
+    run = suite(*SMALL, "-p", "impatient", env={"PYTHONPATH": f"{tmp_path}:{ROOT}"})
+    assert (run.status, run.report["counts"]) == (1, {"passed": 3, "not-run": 1})
+    assert "conformant: not judged, stream-stable: yes, complete: NO" in run.output
+    assert "not the backend: pytest or a plug-in of it raised Failed: Timeout >1.0s" in run.output
+
+
 def test_a_worker_behind_a_socket(suite, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -127,6 +168,11 @@ def test_a_worker_behind_a_socket(suite, tmp_path):
             server.kill()
         assert "4 passed" in server.stdout.read()
     assert (run.status, run.report["counts"]) == (0, {"passed": 4}), run.output
+    assert "<failure" not in (tmp_path / "junit.xml").read_text()
+    # diff compares the digests of golden cases across releases of the suite.
+    assert [r["digest"] for r in kept()["results"] if r["id"] == GOLD] == [
+        r["digest"] for r in run.results(id=GOLD)
+    ]
 
 
 def test_two_runs_at_once_leave_one_whole_report_and_its_page(suite, tmp_path):

@@ -43,9 +43,10 @@ def test_a_folder_a_bom_crlf_and_further_keys_are_read(tmp_path):
         (b"[]", "not a report"),
         (b'{"format": 1, "goldens": []}', "not a valid report"),
         (b'{"format": 2}', "newer .* upgrade"),
+        (KEPT.read_bytes().replace(b'"format": 1', b'"format": "1"'), "format: .*without quotes"),
         (KEPT.read_text().encode("utf-16"), "not UTF-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_other_files_are_refused(tmp_path, data, message):
     (tmp_path / "report.json").write_bytes(data)

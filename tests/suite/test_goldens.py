@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conformance.catalog import goldens
 from conformance.catalog.ops import OPS
-from conformance.catalog.profile import read_profile
 from conformance.catalog.releases import NEWEST, PLATFORM, RELEASES
 from conformance.files import InputError
 from conformance.stats import formats
+from conformance.storage import goldens
+from conformance.storage.profiles import read_profile
 from conformance.streams import Card, CpuStream, CudaStream
 
 CPU = goldens.PACKAGED / f"cpu-{PLATFORM}"
@@ -85,6 +85,24 @@ def test_no_golden_is_neither_pass_nor_failure_until_recorded(cli, suite, own):
     assert fresh["provenance"][NEWEST]["commit"] == RELEASES[NEWEST]
 
 
+def test_a_misspelt_folder_of_goldens_is_no_pass(cli, own, tmp_path):
+    path = tmp_path / "p.toml"
+    path.write_text(path.read_text().replace('"golden"', '"goldens"'))
+    run = cli("golden", "check", own[0], *RANDINT, f"--rng-report={tmp_path}")
+    run.folder = tmp_path
+    assert (run.status, set(run.outcomes.values())) == (1, {"no-golden"})
+    assert "Nothing was compared on cpu" in run.output
+    assert f"{tmp_path / 'goldens'}, does not exist" in run.report["run"]["notes"][0]
+
+
+def test_the_cpus_goldens_do_not_pass_for_a_cards(cli, host_plugin, tmp_path):
+    run = cli("golden", "check", "--rng-op=randint", f"--rng-report={tmp_path}", env=host_plugin)
+    assert run.status == 1
+    assert [line for line in run.output.splitlines() if "Nothing was" in line] == [
+        "Nothing was compared on host_npu:0."
+    ]
+
+
 def test_a_newer_build_is_held_to_the_newest_goldens_and_told_so(suite, own):
     profile, folder = own
     for path in folder.iterdir():
@@ -115,6 +133,8 @@ def test_a_damaged_golden_stops_the_run(suite, own):
         ("3.1.1", ["3.1.1"]),
         ("3.2.0", ["3.1.1", "3.2.2"]),
         ("0.0.0", [NEWEST]),
+        ("3.3.1rc0", ["3.3.1"]),
+        ("2.6.2.dev5", ["2.6.2"]),
         ("2.4.0", ["2.4.0"]),
     ],
 )

@@ -1,6 +1,12 @@
 """Bad input gives one clear message, no traceback, and never a green run."""
 
+import sys
+
 import pytest
+
+from conformance.cli import main
+from conformance.files import InputError
+from conformance.runner.planning import make_plan
 
 
 def assert_refused(run, *phrases, status=4):
@@ -84,3 +90,14 @@ def test_plugin_is_inert_in_other_projects(python, tmp_path):
     assert run.status == 0, run.output
     assert "Paddle" not in run.output
     assert not (tmp_path / "reports").exists()
+
+
+@pytest.mark.parametrize("command", ["doctor", "init-profile", "golden check"])
+def test_windows_is_refused_before_any_process_starts(command, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.delattr("subprocess.Popen")
+    assert main(command.split()) == 2
+    assert "cannot run kernels on Windows" in capsys.readouterr().err
+    with pytest.raises(InputError, match="Windows"):
+        make_plan(None)

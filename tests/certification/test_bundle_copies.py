@@ -1,0 +1,32 @@
+"""A bundle that has been through Windows."""
+
+import tarfile
+
+import pytest
+from real_bundle import KEPT
+
+from conformance.certification import bundle
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with tarfile.open(min(KEPT.glob("bundle-*.tar.xz"))) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            name = member.name.rpartition("/")[2]
+            (tmp_path / name).write_bytes(archive.extractfile(member).read())
+    return tmp_path
+
+
+def test_a_file_managers_own_files_are_ignored(folder):
+    for name in ("Thumbs.db", "desktop.ini"):
+        (folder / name).write_bytes(b"\0")
+    assert bundle.verify(folder)[1] == []
+
+
+def test_changed_line_ends_are_named(folder):
+    for path in folder.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    (folder / bundle.PROFILE).write_text("other")
+    contents, problems = bundle.verify(folder)
+    assert (contents, len(problems)) == (None, len(bundle.FILES))
+    assert [p.partition(":")[0] for p in problems if "line ends" not in p] == [bundle.PROFILE]
