@@ -1,6 +1,5 @@
 """Tells trouble of the host from a fault of a kernel. An error's words alone are never enough."""
 
-import math
 import re
 import resource
 import signal
@@ -63,11 +62,10 @@ def shortage(text: str, room: float | None, needed: float = STEP_BYTES) -> str |
     """Why the host explains an error, a crash or a hang that printed `text`, if it does."""
     no_thread = _NO_THREAD.search(text)
     enough = needed if no_thread or NO_MEMORY.search(text) else EXHAUSTED_BYTES
-    if (math.inf if room is None else room) < enough:
-        left = max(room or 0, 0) / MIB
-        return f"the host is short of memory: ulimit left the kernel process {left:.0f} MiB"
-    if (free := psutil.virtual_memory().available) < enough:
-        return f"the host is short of memory: {free / MIB:.0f} MiB is free"
+    if room is not None and room < enough:
+        return "the host is short of memory: the kernel process is at its limit (ulimit -v or -d)"
+    if psutil.virtual_memory().available < enough:
+        return f"the host is short of memory: under {enough / MIB:.0f} MiB is free"
     if no_thread and not _threads_start():
         return "the host cannot start threads: it is short of memory, or at its limit of processes"
     return None

@@ -85,9 +85,16 @@ class Items:
             report.outcome, report.longrepr = "skipped", result["detail"]
             report.wasxfail = " ".join([outcome, *result.get("defects", ())]) + f": {first_line}"
         elif outcome != "passed":
-            report.outcome = "skipped"
+            report.outcome, report.rng_not_run = "skipped", outcome == "not-run"
             report.longrepr = (str(item.path), item.location[1], f"{outcome}: {first_line}")
         return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
+        """A case that the host kept from being judged is neither a failure nor a harmless skip."""
+        if getattr(report, "rng_not_run", False):
+            return "not run", "N", "NOT RUN"
+        return None
 
     def run(self, item: "CaseItem") -> None:
         with self._guard.running(item.case.id):

@@ -72,3 +72,11 @@ def test_discovery_under_ulimit(python):
     )
     output = python("-c", program, env={"OPENBLAS_NUM_THREADS": "1"}).output
     assert "Paddle cannot start: the host is short of memory" in output
+
+
+def test_a_case_after_an_interrupted_one_gets_its_own_result(runner):
+    runner.on_progress = lambda case, progress: pytest.fail("as pytest-timeout does")
+    with pytest.raises(pytest.fail.Exception):
+        run(runner, LAW)
+    assert run(runner, "CONTRACT-SHAPE/shape-odd/rrelu/")["outcome"] == "unsupported"
+    assert run(runner, ODD)["outcome"] == "passed"

@@ -116,4 +116,5 @@ def test_in_pytests_own_process(suite, zoo_plugin):
     assert run.report["counts"]["advisory"] == 1
     left = run.results(outcome="not-run")
     assert left
+    assert f" {len(left)} not run" in run.output
     assert all(INVALID in result["host"] for result in left)
