@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from conformance.backend.child import die_with_parent
+from conformance.backend.host import room_under_limits
 
 _NAME_BYTES = 1024
 
@@ -53,9 +54,12 @@ class Guard:
         status = os.waitstatus_to_exitcode(os.waitpid(run, 0)[1])
         if name := self._running[:].rstrip(b"\0").decode(errors="replace"):
             how = f"status {status}" if status >= 0 else f"signal {-status}"
+            limited = room_under_limits() is not None
             print(
                 f"\nERROR: the process ended with {how} in the case {name}, so the run is "
-                "incomplete. Without -n 0 and --pdb, that costs one case and not the run.",
+                "incomplete. Without -n 0 and --pdb, that costs one case and not the run."
+                + " A limit on memory is set (ulimit), which may be the cause."
+                * limited,
                 file=sys.stderr,
                 flush=True,
             )

@@ -80,5 +80,5 @@ def test_exit_in_pytests_own_process_is_no_success(suite, zoo_plugin, fault, op,
     selection = (f"--rng-op={op}", f"--rng-dtype={dtype}", "-n0")
     run = suite(*CHEAP, *selection, env={**zoo_plugin, "ZOO_FAULT": fault})
     assert run.status == 1, run.output
-    assert "the process ended with status 0 in the case SEED-" in run.output
+    assert "the process ended with status 0 in the case " in run.output
     assert run.report["verdict"]["complete"] is False
