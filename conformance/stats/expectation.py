@@ -158,8 +158,9 @@ def _top(dtype: str) -> float:
 def _edges(law: Law, dtype: str) -> Array:
     grid = law.grid()
     if dtype not in formats.FLOATS:
-        guard = max(int(law.low) - (law.low < law.high), np.iinfo(working_type(dtype)).min)
-        return np.unique(np.append(grid.astype(np.int64), guard))
+        limits = np.iinfo(working_type(dtype))
+        guard = max(int(law.low) - (law.low < law.high), limits.min)
+        return np.unique(np.append(grid.astype(np.int64), guard).clip(limits.min, limits.max))
     grid = np.clip(grid[~np.isnan(grid)], -formats.largest(dtype), formats.largest(dtype))
     edges = formats.round_to(grid, dtype, np.floor)
     if dtype in HALF_TYPES and not law.whole:  # few enough to count each value on its own

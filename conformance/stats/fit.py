@@ -177,7 +177,7 @@ def precision(summary: Summary, alpha: float) -> list[Reading]:
     most = bounds.binomial_range(n, 0, summary.chunk * chance / 2, alpha / 2)[1]
     fault = f"the values are coarser than {summary.dtype}"
     ties = Reading("ties", fault, "repeated values", summary.ties, 0, most, measures.count_ties)
-    if summary.law.peak is not None:
+    if summary.law.lumpy:
         return [ties]
     if summary.law.whole:
         low, high = bounds.binomial_range(n, max(0.5 - chance, 0), 0.5 + chance, alpha / 2)

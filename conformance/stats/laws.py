@@ -42,9 +42,13 @@ class Law:
 
     @property
     def peak(self) -> float | None:
-        """The chance of the likeliest value, where neighbouring values differ too much in chance
-        for a grid to find it. The last bits of such values are not random."""
+        """A bound on the chance of any one value, where the grid is too coarse to give one."""
         return None
+
+    @property
+    def lumpy(self) -> bool:
+        """Whether neighbouring values differ so much in chance that the last bits are not random."""
+        return False
 
     @property
     def holes(self) -> tuple[int, ...]:

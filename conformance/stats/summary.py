@@ -94,7 +94,7 @@ class Summary:
         self.echoes += measures.count_echoes([chunk])
         if self.law.whole:
             self.fine += measures.count_odd([chunk])
-        else:
+        elif not self.law.lumpy:
             self.fine += measures.count_using_bits([chunk], low_bits(self.dtype))
 
     def _correlate(self, z: Array, sizes: bool) -> None:

@@ -35,6 +35,10 @@ class Atoms(Law):
     def peak(self) -> float:
         return float(self.chances.max())
 
+    @property
+    def lumpy(self) -> bool:
+        return True
+
     def cdf(self, x: Array) -> Array:
         return np.append(0.0, self.chances.cumsum())[self.values.searchsorted(x, "right")].clip(
             0, 1
@@ -91,9 +95,11 @@ class Runs(Integers):
     runs: tuple[Run, ...] = ()
 
     @property
-    def peak(self) -> float | None:
-        if all(run.step == 1 for run in self.runs) and self.high - self.low > 2**20:
-            return None
+    def lumpy(self) -> bool:
+        return any(run.step > 1 for run in self.runs)
+
+    @property
+    def peak(self) -> float:
         return min(1.0, sum(max(run.chance, 0) * run.step / run.stop for run in self.runs))
 
     def cdf(self, x: Array) -> Array:

@@ -44,6 +44,13 @@ _UNIFORM_SETS = (
     exact(min=float(PAST_FP32), max=PAST_FP32 + 2.0),
     edge("width-overflows", (F32,), min=-1.5 * 2.0**127, max=1.5 * 2.0**127),
     edge("width-overflows", (F16,), min=-49152.0, max=49152.0),
+    Params(
+        "width-fits",
+        {"min": -(2.0**126), "max": 1.25 * 2.0**127},
+        (F32,),
+        only="DIST-HARD",
+        size=2**18,
+    ),
     invalid("crossed-bounds", min=1.0, max=-1.0),
 )
 _GAMMA = Form(
@@ -154,6 +161,8 @@ OPS = [
             Params("mixed", {"alphas": [2.0, 0.5, 1.0, 4.5], "k": 0}),
             Params("last", {"alphas": [3.0, 1.0, 0.25, 0.75], "k": 3}),
             Params("tiny", {"alphas": [2.0**-8] * 4, "k": 1}, WIDE),
+            # Small, but no gamma draw is likely to underflow in fp32.
+            Params("small", {"alphas": [0.25] * 4, "k": 1}, WIDE, only="DIST-HARD"),
             Params("huge", {"alphas": [2.0**14] * 4, "k": 2}, WIDE),
             invalid("negative", alphas=[1.0, -1.0, 1.0, 1.0], k=0),
         ),

@@ -144,6 +144,8 @@ OPS = [
             _cut("small", 0.0, 0.02, -2.0, 2.0),
             _cut("one-sided", 0.0, 1.0, 2.0, math.inf),
             replace(_cut("op-seed", 0.0, 1.0, -2.0, 2.0), thorough=True, op_seeded=True),
+            _cut("right-of-mean", 0.0, 1.0, 0.25, 4.0, "DIST-FAR"),
+            _cut("three-to-four", 0.0, 1.0, 3.0, 4.0, "DIST-FAR"),
             _cut("five-to-six", 0.0, 1.0, 5.0, 6.0, "DIST-FAR"),
             _cut("six-to-seven", 0.0, 1.0, 6.0, 7.0, "DIST-FAR"),
             _cut("nine-to-ten", 0.0, 1.0, 9.0, 10.0, "DIST-FAR"),

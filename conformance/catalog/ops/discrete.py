@@ -191,6 +191,32 @@ OPS = [
                 only="DIST-HARD",
                 size=2**18,
             ),
+            Params(
+                "many-categories",
+                {"count": 2**16},
+                WIDE,
+                replace(
+                    _WITH_REPLACEMENT,
+                    operand="tensor([1.0] * {count}, {dtype})",
+                    law=lambda count: laws.integers(0, count),
+                ),
+                only="DIST-HARD",
+                size=2**18,
+            ),
+            Params(
+                "small-before-large",
+                {"count": 2**16},
+                WIDE,
+                replace(
+                    _WITH_REPLACEMENT,
+                    operand="tensor([1.0] * {count} + [2.0**24], {dtype})",
+                    law=lambda count: laws.bernoulli(count / (2**24 + count)),
+                    view="y < {count}",
+                    view_dtype="bool",
+                ),
+                only="DIST-HARD",
+                size=2**18,
+            ),
             invalid("negative-weight", weights=[1.0, -1.0, 2.0]),
             invalid("all-zero", weights=[0.0, 0.0]),
             invalid("too-few", _WITHOUT_REPLACEMENT, weights=[0.0, 1.0, 0.0]),
@@ -238,6 +264,10 @@ OPS = [
             replace(_trials("million", 2**20, 0.5, WIDE), thorough=True),
             replace(_trials("past-fp32", 2**26, 0.5, WIDE), thorough=True, size=2**18),
             replace(_trials("odd-count", PAST_FP32, 1.0, WIDE), only="DIST-HARD", size=2**16),
+            replace(
+                _trials("odd-count-in-fp32", 2**24 - 1, 1.0, WIDE), only="DIST-HARD", size=2**16
+            ),
+            replace(_trials("thousands", 2**12, 0.5, WIDE), only="DIST-HARD", size=2**18),
             invalid("above-one", count=20, p=1.5),
             invalid("not-a-number", count=20, p=math.nan),
         ),
