@@ -19,7 +19,8 @@ from conformance.files import InputError
 from conformance.report.store import read_report
 from conformance.runner import matrix
 from conformance.runner.options import add_options
-from conformance.runner.plan import Plan, make_plan
+from conformance.runner.plan import Plan
+from conformance.runner.planning import make_plan
 
 COMPARED = TIERS["full"].draws
 # The cases of the sample that SciPy is timed on.

@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import unicodedata
 import uuid
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -75,14 +76,16 @@ def validate(data: Any, schema: Mapping[str, Any], context: str) -> None:
     ):
         stray = [key for key in value if key not in rule["properties"]]
         message = unknown("key", stray[0], rule["properties"]) if stray else message
-    raise InputError(f"{context}: at {error.json_path.removeprefix('$.')}: {message}")
+    place = f"at {error.json_path.removeprefix('$.')}: " if error.path else ""
+    raise InputError(f"{context}: {place}{message}")
 
 
 def unknown(what: str, word: str, valid: Iterable[str]) -> str:
     """Say that `word` is not one of `valid`, and which one is nearest."""
     choices = list(valid)
     spelled = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(word.lower(), spelled, n=1, cutoff=0.4)
+    typed = unicodedata.normalize("NFKC", word).lower()  # Chinese keyboards have full-width letters
+    nearest = difflib.get_close_matches(typed, spelled, n=1, cutoff=0.4)
     hint = f"; did you mean {spelled[nearest[0]]!r}?" if nearest else "."
     return f"unknown {what} {word!r}{hint} Valid: {', '.join(choices)}"
 

@@ -7,12 +7,13 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent))
 
-from conformance.catalog import goldens, releases  # noqa: E402
+from conformance.catalog import releases  # noqa: E402
 from conformance.catalog.defects import DEFECTS  # noqa: E402
 from conformance.catalog.defects.record import LAYERS, Defect  # noqa: E402
 from conformance.catalog.ops import LEFT_OUT, OPS  # noqa: E402
 from conformance.catalog.requirements import REQUIREMENTS  # noqa: E402
 from conformance.files import write_text  # noqa: E402
+from conformance.storage import goldens  # noqa: E402
 
 NOTICE = "<!-- Written by docs/generate.py. Change the source, then run that. -->\n"
 

@@ -77,7 +77,8 @@ def seal(folder: Path, manifest: dict[str, Any]) -> list[str]:
 
 def read(folder: Path) -> Contents:
     manifest = read_json(folder / MANIFEST, "bundle's manifest", _SCHEMA, MIB)
-    listed = MustPass.load(int(manifest["must_pass"]["version"]))
+    manifest["must_pass"]["version"] = int(manifest["must_pass"]["version"])  # 1.0 is 1 in JSON
+    listed = MustPass.load(manifest["must_pass"]["version"])
     report = read_report(folder / REPORTS[0])
     profile = read_profile(folder / PROFILE, listed.vocabulary)
     facts, started = report["environment"], report["run"]["started"]
@@ -124,7 +125,8 @@ def _hashes(folder: Path, names: set[str]) -> Iterator[str]:
         yield from (f"{name}: is missing" for name in missing)
         return
     sha256(folder / SUMS)  # refuses what is not a plain file
-    lines = read_text(folder / SUMS, "list of hashes", MIB).splitlines()
+    text = read_text(folder / SUMS, "list of hashes", MIB)
+    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
     for name in FILES:
         if f"{sha256(folder / name)}  {name}" not in lines:
             yield f"{name}: does not have the hash that {SUMS} gives: {_why(folder / name, lines)}"

@@ -17,12 +17,13 @@ from conformance.catalog import releases
 from conformance.catalog.case import Case
 from conformance.catalog.devices import Device
 from conformance.catalog.op import Cell
-from conformance.catalog.profile import Profile, Vocabulary
+from conformance.catalog.profile import Profile
 from conformance.catalog.requirements import SHOULD
 from conformance.catalog.rulebook import PLUGIN as PLUGIN
 from conformance.catalog.rulebook import Rulebook
 from conformance.catalog.target import Target
 from conformance.files import MIB, InputError, read_text
+from conformance.storage.profiles import Vocabulary
 
 # The list that `certify` runs. Raise it when the catalog changes after a release.
 VERSION = 1

@@ -7,11 +7,12 @@ import numpy as np
 from conformance.backend.probes import drawing
 from conformance.backend.script import Traced
 from conformance.backend.trial import NoGolden, Trial
-from conformance.catalog import goldens, releases
+from conformance.catalog import releases
 from conformance.catalog.dtypes import COMPLEX
 from conformance.stats import formats, measures
 from conformance.stats.formats import Array
 from conformance.stats.reading import Reading
+from conformance.storage import goldens
 from conformance.streams import Card, CpuStream, CudaStream, Output
 
 LEADING = 8

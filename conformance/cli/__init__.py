@@ -26,13 +26,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Never gives 1 for trouble of its own, which Python would, since 1 is an answer."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    status, message = 2, ""
     try:
-        with stopping_gently():
+        # A reader such as `head` may have seen enough. That changes no answer.
+        with stopping_gently(), contextlib.suppress(BrokenPipeError):
             status = _run(list(sys.argv[1:] if arguments is None else arguments))
-        print(end="", flush=True)
-        return status
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        message = ""
+            print(end="", flush=True)
     except InputError as error:
         message = f"error: {error}\n"
     except OSError as error:
@@ -49,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except OSError:  # Python would try again as it exits, and complain
             with contextlib.suppress(OSError):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    return 2
+    return 2 if message else status
 
 
 def _run(words: list[str]) -> int:

@@ -18,7 +18,7 @@ from conformance.files import InputError, write_text
 from conformance.report.store import read_report
 from conformance.runner.launch import launch
 from conformance.runner.options import OPTIONS, add_options
-from conformance.runner.plan import make_plan
+from conformance.runner.planning import make_plan
 
 # An empty file that holds the folder until the run has ended.
 UNFINISHED = "UNFINISHED"

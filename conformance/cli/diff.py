@@ -5,6 +5,7 @@ that came back. Exits 2 if there is none but the new run is incomplete.
 """
 
 import argparse
+import contextlib
 from pathlib import Path
 
 from conformance.files import write_text
@@ -31,5 +32,6 @@ def run(args: argparse.Namespace) -> int:
     changes = compare(read_report(args.old), read_report(args.new))
     if args.html:
         write_text(args.html, page.render(changes.new, changes))
-    print(FORMATS[args.format](changes, args.all))
+    with contextlib.suppress(BrokenPipeError):
+        print(FORMATS[args.format](changes, args.all))
     return 2 if changes.inconclusive else int(changes.regressed)

@@ -8,15 +8,17 @@ from pathlib import Path
 
 from conformance import __version__
 from conformance.backend.discovery import discover
-from conformance.catalog import goldens, releases
+from conformance.catalog import releases
 from conformance.catalog.dtypes import FLOATING
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import KERNELS, OPS
-from conformance.catalog.profile import Profile, read_profile
+from conformance.catalog.profile import Profile
 from conformance.catalog.target import Target
 from conformance.files import InputError
 from conformance.runner.options import add_options
-from conformance.runner.plan import choose_devices, target_of
+from conformance.runner.planning import choose_devices, target_of
+from conformance.storage import goldens
+from conformance.storage.profiles import read_profile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,6 +4,7 @@ Exits 1 if the merged report has a failure or lacks a shard.
 """
 
 import argparse
+import contextlib
 from pathlib import Path
 
 from conformance.report import page, text
@@ -31,6 +32,7 @@ def run(args: argparse.Namespace) -> int:
         set_aside(args.out)  # also where it holds one of the reports
         raise
     page.publish(args.out, report)
-    print(*text.summary(report), sep="\n")
-    print(f"report: {args.out / 'report.json'}\npage: {args.out / 'report.html'}")
+    with contextlib.suppress(BrokenPipeError):
+        print(*text.summary(report), sep="\n")
+        print(f"report: {args.out / 'report.json'}\npage: {args.out / 'report.html'}")
     return int(not is_green(report))

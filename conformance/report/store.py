@@ -27,6 +27,10 @@ def read_report(path: Path) -> Report:
             f"before it wrote one. Earlier results are in {' and '.join(earlier)}"
         )
     report: Report = read_json(file, "report", _HEADING, SIZE_LIMIT)
+    run = report["run"]
+    run["seed"] = int(run["seed"])  # 42.0 is 42 in JSON
+    for part in (run, *run.get("parts", ())):
+        part["shard"] = part["shard"] and [int(number) for number in part["shard"]]
     # Validating every result takes ten times as long as validating one of each shape.
     shapes = set()
     for index, result in enumerate(report["results"]):

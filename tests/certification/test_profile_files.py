@@ -69,6 +69,7 @@ def test_spellings_read_alike(read, text):
         ("DIST-LAW", "DIST-LAWS", "requirement: unknown .* did you mean 'DIST-LAW'"),
         ("reason", 'params = "shiftd"\nreason', "params: .* did you mean 'shifted'"),
         ('"why"', '" "', "reason"),
+        ('"gaussian"', '"\uff52\uff41\uff4e\uff44\uff4e"', "did you mean 'randn'"),
         ('op = "gaussian"\n', "", "'op' is a required"),
         ("2030-01-31", '"01/02/2030"', "expires: write the date '01/02/2030' as YYYY-MM-DD"),
         ("2030-01-31", "31.01.2030", "line 10.* write the date as YYYY-MM-DD"),

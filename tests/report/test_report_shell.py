@@ -23,11 +23,11 @@ def diff_into(output):
     return done.returncode, done.stderr.decode()
 
 
-def test_a_closed_pipe_is_no_regression():
+def test_a_closed_pipe_changes_no_answer():
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer) as pipe:
-        assert diff_into(pipe) == (2, "")
+        assert diff_into(pipe) == (0, "")
 
 
 def test_a_full_disk_is_no_regression():

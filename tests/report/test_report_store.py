@@ -54,6 +54,13 @@ def test_other_files_are_refused(tmp_path, data, message):
         read_report(tmp_path)
 
 
+def test_whole_numbers_may_have_a_point(tmp_path):
+    saved(tmp_path, kept(seed=7.0, shard=[1.0, 2.0]))
+    report = merge([("it", read_report(tmp_path))])
+    assert report["run"]["missing"]["cpu"] == "missing shard 2/2"
+    assert "--rng-seed 7 " in text.rerun(report, LAG)
+
+
 def test_an_absent_or_oversized_file_is_refused(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         read_report(tmp_path)

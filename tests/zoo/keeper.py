@@ -12,7 +12,7 @@ from faults import FAULTS
 
 from conformance.backend import elsewhere, sample, trial
 from conformance.runner import matrix
-from conformance.runner.plan import make_plan
+from conformance.runner.planning import make_plan
 from conformance.runner.supervisor import Supervisor
 
 BY_NAME = {fault.name: fault for fault in FAULTS}
