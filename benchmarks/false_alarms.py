@@ -20,7 +20,7 @@ from conformance.stats.reading import Reading
 ALPHAS = (0.5, 0.1, 0.01, ALPHA)
 SIZES = [tier.draws for tier in TIERS.values()]
 DRAWS = 2**14
-# A test bound to its sample, with the family and the dtype of that sample's law.
+# A test bound to its sample, with the family and the dtype of that sample's distribution.
 Trial = tuple["partial[list[Reading]]", str, str]
 
 
@@ -121,10 +121,12 @@ def thresholds(seed: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3, help="samples of each law and kernel")
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="samples of each distribution and kernel"
+    )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print(f"{len(sound.subjects())} pairs of law and dtype, {len(sound.KERNELS)} kernels each")
+    print(f"{len(sound.subjects())} distributions in a dtype, {len(sound.KERNELS)} kernels each")
     valid = [
         rates(f"Rejected, of {DRAWS:,} drawn values", drawn, options.rounds, options.seed),
         rates("Rejected, of counts at each tier's size", counted, options.rounds, options.seed),

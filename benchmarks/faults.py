@@ -1,4 +1,4 @@
-"""Faults of any size, each as a change to drawn values and as the same change to their law."""
+"""Faults of any size, each as a change to drawn values and to their distribution."""
 
 import math
 from collections.abc import Callable
@@ -32,7 +32,7 @@ class Fault(NamedTuple):
         return sound.summarise(self.law, "float32", self.draw(size, n, rng).astype(np.float32))
 
     def modelled(self, size: float, n: int, rng: Rng) -> Summary:
-        """What `drawn` gives, from the laws of the counts and sums instead of from values."""
+        """What `drawn` gives, from the distributions of its counts and sums, with no values."""
         edges = counted_at(self.law, "float32").astype(np.float64)
         cdf, atoms, chunks = self.cdf(size, edges), self.atoms(size), n // CHUNK
         past, chances = edges[:, None] >= [*atoms], np.array([*atoms.values()])

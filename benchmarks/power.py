@@ -40,7 +40,7 @@ def by_histogram(fault: Fault, rng: Rng, size: float) -> bool:
 
 
 def by_kstest(fault: Fault, rng: Rng, size: float) -> bool:
-    """10,000 draws at 0.01. Whole numbers are spread out, since kstest needs a continuous law."""
+    """10,000 draws at 0.01. Whole numbers are spread out, since kstest needs a continuous CDF."""
     x = fault.draw(size, 10_000, rng)
     u = (x + rng.random(len(x))) / 100 if fault.law.whole else fault.law.cdf(x)
     return bool(stats.kstest(u, lambda u: u).pvalue < 0.01)

@@ -1,4 +1,4 @@
-"""Correct generators for every law in the catalog, built on NumPy and scipy.stats alone."""
+"""Correct generators for every distribution in the catalog, on NumPy and scipy.stats alone."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -54,7 +54,7 @@ KERNELS = (
 
 
 class Subject(NamedTuple):
-    """A law in a dtype, and the tests that the suite puts to it."""
+    """A distribution in a dtype, and the tests that the suite puts to it."""
 
     name: str
     law: laws.Law
@@ -89,7 +89,7 @@ def _tests(cell: Cell) -> list[Test]:
 
 @cache
 def reference(law: laws.Law) -> Any:
-    """The law in scipy.stats; for a Concrete law, that of its logit."""
+    """The distribution in scipy.stats; for a Concrete distribution, that of its logit."""
     if isinstance(law, laws.Categories):
         return stats.rv_discrete(values=(range(len(law.arguments)), law.arguments))
     return getattr(stats, law.family)(*law.arguments)
@@ -152,11 +152,11 @@ def summarise(law: laws.Law, dtype: str, values: Array, thorough: bool = True) -
 
 
 def counted(law: laws.Law, dtype: str, cdf: Array, n: int, rng: np.random.Generator) -> Summary:
-    """A summary of n values whose counts come from their multinomial law, with no value drawn."""
+    """A summary of n values whose counts are multinomial, with no value drawn."""
     summary, shares = Summary(law, dtype), np.diff(cdf, prepend=0, append=1)
     summary.n = summary.finite = n
     summary.chunks = max(n // measures.CHUNK, 1)
-    # NumPy gives the last cell whatever rounding leaves over, so the likeliest goes last.
+    # NumPy gives the last bin whatever rounding leaves over, so the likeliest goes last.
     ranks, counts = np.argsort(shares), np.zeros(len(shares), np.int64)
     counts[ranks] = rng.multinomial(n, shares[ranks])
     summary.counts = counts.cumsum()[:-1]
@@ -173,7 +173,7 @@ def _bits(dtype: str, kernel: Kernel) -> int:
 
 @cache
 def _offset(law: laws.Law) -> float:
-    """A source uniform may be exactly 0 where the law has weight next to its lower bound."""
+    """A source uniform may be exactly 0 where there is weight next to the lower bound."""
     if law.whole or law.low == -np.inf or isinstance(law, laws.Concrete):
         return 0.5
     return 0.0 if reference(law).pdf(law.low) * law.standard[1] > 0.01 else 0.5

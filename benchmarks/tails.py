@@ -18,7 +18,7 @@ from conformance.stats.summary import LAGS, Summary
 
 
 def ks(n: int) -> float:
-    """By Smirnov's law of the one-sided distance, on each side."""
+    """By Smirnov's distribution of the one-sided distance, on each side."""
     return 2 * float(special.smirnov(n, bounds.dkw(n, ALPHA / 2))) / (ALPHA / 2)
 
 

@@ -16,7 +16,7 @@ BINS = 60
 def law(summary: Summary, alpha: float, nearest: bool = False) -> dict[str, Any]:
     """At some edges: the counts up to each, seen and expected, and the band for their difference.
 
-    Edges are offsets from the law's centre, in units of its spread.
+    Edges are offsets from the distribution's centre, in units of its spread.
     """
     expected, (centre, spread) = expect(summary.law, summary.dtype, nearest), summary.law.standard
     z = (expected.edges.astype(np.float64) - centre) / spread

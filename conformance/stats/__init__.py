@@ -1,1 +1,1 @@
-"""Laws, rounding, streaming summaries and tests. NumPy and SciPy only."""
+"""Distributions, rounding, streaming summaries and tests. NumPy and SciPy only."""

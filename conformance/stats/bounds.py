@@ -16,7 +16,7 @@ TEST_BUDGET = 10_000
 
 
 def dkw(n: int, alpha: float) -> float:
-    """How far an empirical CDF strays from its law (Dvoretzky, Kiefer, Wolfowitz; Massart)."""
+    """How far an empirical CDF strays from the true one (Dvoretzky, Kiefer, Wolfowitz; Massart)."""
     return math.sqrt(math.log(2 / alpha) / (2 * n))
 
 
@@ -52,7 +52,7 @@ def surprise(counts: ArrayLike, n: int, least: ArrayLike, most: ArrayLike) -> Ar
 def covariance_limit(
     pairs: int, centred_on: int, stds: tuple[float, float], width: float, alpha: float
 ) -> float:
-    """How large the mean product of two independent, centred scores gets, whatever their laws.
+    """How large the mean product of two independent, centred scores of any distribution gets.
 
     The scores lie in an interval of `width`, and were centred on means of at least `centred_on`
     values. The products are martingale differences, so Bernstein's bound holds for them (Freedman).

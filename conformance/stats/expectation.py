@@ -1,4 +1,4 @@
-"""A law as it looks once rounded to a dtype: bounds on its CDF at values of that dtype."""
+"""A distribution as it looks once rounded to a dtype: bounds on its CDF at values of that dtype."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from conformance.stats.formats import Array
 from conformance.stats.laws import NEAREST, Integers, Law
 
 HALF_TYPES = ("float16", "bfloat16")
-# A sound kernel may start from uniforms with only 23 bits, which moves any probability this much.
+# A correct kernel may start from uniforms with only 23 bits, which moves any probability this much.
 SOURCE_STEP = 2.0**-23
 # Error allowed for a kernel's arithmetic, in ULPs of the type that it computes in.
 ARITHMETIC_ULPS = 4
@@ -102,7 +102,7 @@ def counted_at(law: Law, dtype: str) -> Array:
 
 
 def arithmetic_error(law: Law, dtype: str, values: Array) -> Array:
-    """How far a sound kernel's result may be from the exact one, before its last rounding."""
+    """How far a correct kernel's result may be from the exact one, before its last rounding."""
     scale = np.maximum(np.abs(values), law.anchor)
     error = ARITHMETIC_ULPS * formats.ulp(scale, working_type(dtype))
     flushed = 2.0 ** formats.FLOATS[dtype][1]

@@ -1,11 +1,13 @@
 """Distribution functions, with the names and arguments of their scipy.stats families.
 
 They are written on scipy.special because scipy.stats takes three times as long to import, which
-every kernel process pays, and pays again after each crash. The tests compare the two.
+every kernel process pays, and pays again after each crash. The tests compare the two. Add none: any
+other family is taken from scipy.stats, and only its own cases pay for the import.
 """
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,9 +21,19 @@ class Family(NamedTuple):
     sf: Callable[[Array], Array]
     mean: float
     variance: float
-    # The inverses of cdf and sf, for chances up to one half. Laws on whole numbers need none.
+    # The inverses of cdf and sf, for chances up to one half. Discrete families need none.
     ppf: Any = None
     isf: Any = None
+
+
+@lru_cache(maxsize=8)
+def named(name: str, arguments: tuple[float, ...]) -> Family:
+    if name in globals():
+        return globals()[name](*arguments)
+    from scipy import stats
+
+    frozen = getattr(stats, name)(*arguments)
+    return Family(frozen.cdf, frozen.sf, frozen.mean(), frozen.var(), frozen.ppf, frozen.isf)
 
 
 def _placed(unit: Family, loc: float, scale: float) -> Family:

@@ -1,4 +1,4 @@
-"""Tests of a summary against its law. Each spends one `alpha` over all of its readings."""
+"""Tests of a summary against its distribution. Each spends one `alpha` over all of its readings."""
 
 import math
 
@@ -30,27 +30,27 @@ MOMENTS = {
 
 
 def cdf_errors(summary: Summary, nearest: bool = False) -> Array:
-    """At each edge, how far the sample's CDF is outside the band of the rounded law."""
+    """At each edge, how far the sample's CDF is outside the band of the rounded distribution."""
     expected, share = expect(summary.law, summary.dtype, nearest), summary.at_most / summary.n
     return share - np.clip(share, expected.least, expected.most)
 
 
 def law(summary: Summary, alpha: float) -> list[Reading]:
-    """KS at the rounding boundaries, and exact counts in 64 wide cells and in every narrow one."""
+    """KS at the rounding boundaries, and exact counts in 64 wide bins and in every narrow one."""
     expected = expect(summary.law, summary.dtype)
     every = np.arange(-1, len(expected.edges) + 1)
     wide = np.searchsorted(expected.most, np.arange(1, 64) / 64)
     wide = np.unique([-1, *wide, len(expected.edges)])
     starts, stops = (np.concatenate([cut[part] for cut in (wide, every)]) for part in _PAIRS)
-    cell = _worst_count(summary, starts, stops, alpha / 2, "cell", "a range has the wrong share")
-    return [_ks(summary, alpha / 2, False, "the sample does not follow the law"), cell]
+    worst = _worst_count(summary, starts, stops, alpha / 2, "cell", "a bin has the wrong share")
+    return [_ks(summary, alpha / 2, False, "the sample does not follow the distribution"), worst]
 
 
 _PAIRS = (slice(None, -1), slice(1, None))
 
 
 def moments(summary: Summary, alpha: float, nearest: bool = False) -> list[Reading]:
-    """Four Hermite moments of a bounded score, against their exact values under the rounded law."""
+    """Four Hermite moments of a bounded score, against their exact values in the dtype."""
     expected = expect_levels(summary.law, summary.dtype, nearest)
     low, high, step = levels(summary.law, summary.dtype)
     shares = np.diff(summary.up_to(expected.edges), prepend=0, append=summary.finite) / summary.n
@@ -80,7 +80,7 @@ def moments(summary: Summary, alpha: float, nearest: bool = False) -> list[Readi
 
 
 def rounding(summary: Summary, alpha: float) -> list[Reading]:
-    """The law with no allowance for the rounding mode."""
+    """The distribution with no allowance for the rounding mode."""
     biased = _ks(summary, alpha / 2, True, "values are not rounded to nearest")
     return [biased, *moments(summary, alpha / 2, nearest=True)]
 
@@ -97,7 +97,7 @@ def tails(summary: Summary, alpha: float) -> list[Reading]:
 
 
 def extremes(summary: Summary, alpha: float) -> list[Reading]:
-    """No value lies where the law puts none at this sample size."""
+    """No value lies where the distribution puts none at this sample size."""
     expected, law = expect(summary.law, summary.dtype), summary.law
     edges, last = expected.edges, len(expected.edges)
     slack: Array | int = 0
@@ -115,7 +115,7 @@ def extremes(summary: Summary, alpha: float) -> list[Reading]:
     readings = []
     for start, stop, value in ((-1, low, summary.smallest), (high, last, summary.largest)):
         seen, what, limits = _between(summary, start, stop)
-        fault = f"the law cannot give {value:.9g} at this sample size"
+        fault = f"the distribution cannot give {value:.9g} at this sample size"
         readings.append(Reading("outlier", fault, what, seen, 0, 0, measures.count_between, limits))
     return readings
 
@@ -193,7 +193,7 @@ def precision(summary: Summary, alpha: float) -> list[Reading]:
 
 
 def stuck(summary: Summary, alpha: float) -> list[Reading]:
-    """No one value, and no copy of the value before, is commoner than the law makes it."""
+    """No one value, and no copy of the value before, is commoner than the distribution makes it."""
     n, chance = summary.n, likeliest(summary.law, summary.dtype)
     most = 1 + bounds.binomial_range(summary.chunk, 0, chance, alpha / (2 * n))[1]
     echoes = bounds.binomial_range(n, 0, chance, alpha / 2)[1]

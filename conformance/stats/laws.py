@@ -1,6 +1,6 @@
-"""The exact laws that samples are judged against.
+"""The exact distributions that samples are judged against.
 
-Building a law is cheap. SciPy is imported only when one is first evaluated, so that listing cases
+Building one is cheap. SciPy is imported only when one is first evaluated, so that listing cases
 does not pay for it.
 """
 
@@ -14,14 +14,14 @@ import numpy as np
 from conformance.stats.formats import Array
 
 GRID_POINTS = 2048
-# The grid ends where no sample of any tier may have a value: 9.2σ of a normal law.
+# The grid ends where no sample of any tier may have a value: 9.2σ of a normal distribution.
 GRID_REACH = 9.2
 NEAREST, TOWARD_ZERO = "nearest", "toward zero"
 
 
 @dataclass(frozen=True)
 class Law:
-    """A law on [low, high], named after its scipy.stats family."""
+    """A distribution on [low, high], named after its scipy.stats family."""
 
     family: str
     arguments: tuple[float, ...]
@@ -57,9 +57,10 @@ class Law:
 
     @property
     def _functions(self) -> Any:
+        """Any family that `families` does not have is taken from scipy.stats."""
         from conformance.stats import families
 
-        return getattr(families, self.family)(*self.arguments)
+        return families.named(self.family, self.arguments)
 
     def cdf(self, x: Array) -> Array:
         return self._functions.cdf(x)
@@ -106,7 +107,7 @@ class Concrete(Law):
 
 
 class Counts(Law):
-    """A law on whole numbers with one mode."""
+    """A distribution on whole numbers with one mode."""
 
     whole = True
 

@@ -1,4 +1,4 @@
-"""Tests of independence. They hold for any law, so a wrong law does not fail them too."""
+"""Tests of independence. They hold for any distribution, so a wrong one does not fail them too."""
 
 import math
 
@@ -86,10 +86,10 @@ def shared(a: Array, b: Array, alpha: float) -> list[Reading]:
 
 
 def alike(columns: Array, reference: Array, alpha: float) -> list[Reading]:
-    """Each column follows the same law as the reference."""
+    """Each column follows the same distribution as the reference."""
     width = columns.size // len(columns)
     limit = bounds.dkw(len(columns), alpha / (2 * width)) + bounds.dkw(len(reference), alpha / 2)
-    seen, fault = measures.cdf_distance(columns, reference), "the laws differ"
+    seen, fault = measures.cdf_distance(columns, reference), "the distributions differ"
     return [Reading("unlike", fault, "KS distance", seen, 0, limit, measures.cdf_distance)]
 
 

@@ -73,5 +73,5 @@ def _flat(
     counts = count(x)
     cell = int(np.argmax(np.abs(counts - n * chance)))
     low, high = bounds.binomial_range(n, chance - slack, chance + slack, alpha / len(counts))
-    what = f"count in cell {cell} of {len(counts)}"
+    what = f"count in bin {cell} of {len(counts)}"
     return Reading("biased", fault, what, int(counts[cell]), low, high, count, (cell,))

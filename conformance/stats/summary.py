@@ -1,4 +1,4 @@
-"""One pass over a sample, in flat memory, that feeds every test of its law and order."""
+"""One pass over a sample, in flat memory, that feeds every test of its distribution and order."""
 
 import math
 

@@ -74,3 +74,12 @@ def test_the_speed_benchmark_adds_up_a_report(python, suite):
     assert f"| {result['seconds'] / result['paddle_seconds']:.2f}× |" in run.output
     run = python("-m", "benchmarks.speed", "--report", done.folder / "absent")
     assert run.status == 2 and "Traceback" not in run.output
+
+
+def test_the_survey_enlarges_samples_and_names_the_defect(python):
+    """At its own size and this seed, the sample does not show the defect."""
+    run = python(
+        "-m", "benchmarks.lurking", "--rng-op=bernoulli_", "--rng-dtype=fp32", "--rng-seed=1"
+    )
+    assert run.status == 0, run.output
+    assert "| C19 |" in run.output

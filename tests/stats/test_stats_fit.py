@@ -69,7 +69,7 @@ def test_every_case_of_the_catalog_can_fail(subject):
     samples += [np.repeat(sound.draw(law, dtype, 2**10, np.random.default_rng(1)), 64)]
     summaries = [sound.summarise(law, dtype, x, subject.thorough) for x in samples]
     blind = {test for test in tests if not any(sound.rejects(test(s, ALPHA)) for s in summaries)}
-    if (low, high) == (-(2**31), 2**31 - 1):  # the law allows all that the dtype holds
+    if (low, high) == (-(2**31), 2**31 - 1):  # the distribution allows all that the dtype holds
         blind -= {fit.possible, fit.extremes}
     if fit.tails not in tests:  # these share one case with fit.law
         blind -= {fit.moments} if low == high else {fit.possible} if low == -np.inf else set()
@@ -81,7 +81,13 @@ def _t(x, rng):
 
 
 FAULTS = {
-    "wrong law": (fit.law, "ks", NORMAL, "float32", lambda x, rng: rng.logistic(0, 0.55, N)),
+    "wrong distribution": (
+        fit.law,
+        "ks",
+        NORMAL,
+        "float32",
+        lambda x, rng: rng.logistic(0, 0.55, N),
+    ),
     "gap": (fit.law, "cell", NORMAL, "float32", lambda x, rng: x + 0.02 * (abs(x - 3) < 0.01)),
     "modulo": (fit.law, "ks", HUNDRED, "int64", lambda x, rng: rng.integers(1024, size=N) % 100),
     "mean": (fit.moments, "mean", NORMAL, "float32", lambda x, rng: x + 0.011),

@@ -1,4 +1,4 @@
-"""Laws, limits and number formats, against SciPy and NumPy."""
+"""Distributions, limits and number formats, against SciPy and NumPy."""
 
 import math
 from fractions import Fraction

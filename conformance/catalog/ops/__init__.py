@@ -1,7 +1,7 @@
 """Every op that the suite judges, by name.
 
-Parameters are dyadic numbers that each dtype of their set holds exactly, so that the law under
-test is the law asked for. Sets that test the opposite say so.
+Parameters are dyadic numbers that each dtype of their set holds exactly, so that the distribution
+under test is the one asked for. Sets that test the opposite say so.
 """
 
 import re

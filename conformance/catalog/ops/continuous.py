@@ -1,4 +1,4 @@
-"""Other continuous laws."""
+"""Other continuous distributions."""
 
 from dataclasses import replace
 
@@ -22,8 +22,8 @@ from conformance.catalog.ops.core import PAST_FP32
 from conformance.stats import laws
 
 SUMS_TO_ONE = Rule(
-    "each row is non-negative and sums to 1",
-    "~np.isclose(y.sum(-1, 'float64'), 1, rtol={eps}, atol=0) | (y < 0).any(-1)",
+    promise="each row is non-negative and sums to 1",
+    broken="~np.isclose(y.sum(-1, 'float64'), 1, rtol={eps}, atol=0) | (y < 0).any(-1)",
 )
 
 
@@ -32,9 +32,9 @@ def _half_open(min: float, max: float) -> laws.Law:
 
 
 _UNIFORM = Form(
-    "uniform",
-    "paddle.uniform(shape, {dtype}, {min}, {max})",
-    _half_open,
+    kernel="uniform",
+    call="paddle.uniform(shape, {dtype}, {min}, {max})",
+    law=_half_open,
     seeded="paddle.uniform(shape, {dtype}, {min}, {max}, seed)",
 )
 _UNIFORM_SETS = (
@@ -47,23 +47,23 @@ _UNIFORM_SETS = (
     Params(
         "width-fits",
         {"min": -(2.0**126), "max": 1.25 * 2.0**127},
-        (F32,),
+        dtypes=(F32,),
         only="DIST-HARD",
         size=2**18,
     ),
     invalid("crossed-bounds", min=1.0, max=-1.0),
 )
 _GAMMA = Form(
-    "standard_gamma",
-    "paddle.standard_gamma(x)",
-    laws.gamma,
+    kernel="standard_gamma",
+    call="paddle.standard_gamma(x)",
+    law=laws.gamma,
     operand="paddle.full(shape, {alpha}, {dtype})",
     bulk=2,
 )
 _DIRICHLET = Form(
-    "dirichlet",
-    "paddle.distribution.Dirichlet(x).sample(shape)",
-    lambda alphas, k: laws.beta(alphas[k], sum(alphas) - alphas[k]),
+    kernel="dirichlet",
+    call="paddle.distribution.Dirichlet(x).sample(shape)",
+    law=lambda alphas, k: laws.beta(alphas[k], sum(alphas) - alphas[k]),
     operand="tensor({alphas}, {dtype})",
     view="y[..., {k}]",
     rules=(SUMS_TO_ONE,),
@@ -72,18 +72,18 @@ _DIRICHLET = Form(
     bulk=8,
 )
 _LOG_NORMAL = Form(
-    "gaussian",
-    "paddle.log_normal(x, {std})",
-    laws.log_normal,
+    kernel="gaussian",
+    call="paddle.log_normal(x, {std})",
+    law=laws.log_normal,
     operand="paddle.full(shape, {mean}, {dtype})",
     bulk=4,
 )
 
 OPS = [
     Op(
-        "uniform",
-        _UNIFORM,
-        (
+        name="uniform",
+        form=_UNIFORM,
+        params=(
             *_UNIFORM_SETS,
             Params(
                 "rand",
@@ -91,52 +91,54 @@ OPS = [
                 form=replace(_UNIFORM, call="paddle.rand(shape, {dtype})"),
             ),
         ),
-        FLOATING,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=FLOATING,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         aliases=("rand", "uniform_random"),
         shipped={"cpu": FLOATING, "gpu": REAL},
     ),
     Op(
-        "uniform_inplace",
-        Form(
-            "uniform_inplace",
-            "x.uniform_({min}, {max})",
-            _half_open,
+        name="uniform_inplace",
+        form=Form(
+            kernel="uniform_inplace",
+            call="x.uniform_({min}, {max})",
+            law=_half_open,
             operand=EMPTY,
             seeded="x.uniform_({min}, {max}, seed)",
         ),
-        _UNIFORM_SETS,
-        REAL,
-        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        params=_UNIFORM_SETS,
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("uniform_",),
         shipped={"cpu": WIDE, "gpu": REAL},
         backward="uniform_inplace_grad",
         twin="uniform",
     ),
     Op(
-        "exponential",
-        Form("exponential", "x.exponential_({rate})", laws.exponential, operand=EMPTY),
-        (
+        name="exponential",
+        form=Form(
+            kernel="exponential", call="x.exponential_({rate})", law=laws.exponential, operand=EMPTY
+        ),
+        params=(
             Params("fast", {"rate": 2.5}),
-            Params("tiny-rate", {"rate": 2.0**-40}, WIDE),
-            Params("huge-rate", {"rate": 2.0**40}, WIDE),
+            Params("tiny-rate", {"rate": 2.0**-40}, dtypes=WIDE),
+            Params("huge-rate", {"rate": 2.0**40}, dtypes=WIDE),
             invalid("negative-rate", rate=-1.0),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT, GRAPH),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT, GRAPH),
         aliases=("exponential_",),
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        "standard_gamma",
-        _GAMMA,
-        (
+        name="standard_gamma",
+        form=_GAMMA,
+        params=(
             Params("moderate", {"alpha": 2.5}),
             # Kernels switch algorithm at 1.
             Params("below-one", {"alpha": 0.9375}),
             Params("one", {"alpha": 1.0}),
-            Params("tiny", {"alpha": 2.0**-7}, WIDE),
-            Params("huge", {"alpha": 2.0**20}, WIDE),
+            Params("tiny", {"alpha": 2.0**-7}, dtypes=WIDE),
+            Params("huge", {"alpha": 2.0**20}, dtypes=WIDE),
             Params(
                 "per-element",
                 {"alpha": 0.5},
@@ -149,68 +151,76 @@ OPS = [
             ),
             invalid("negative", alpha=-1.0),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         aliases=("gamma",),
         shipped={"cpu": WIDE, "gpu": WIDE},
     ),
     Op(
-        "dirichlet",
-        _DIRICHLET,
-        (
+        name="dirichlet",
+        form=_DIRICHLET,
+        params=(
             Params("mixed", {"alphas": [2.0, 0.5, 1.0, 4.5], "k": 0}),
             Params("last", {"alphas": [3.0, 1.0, 0.25, 0.75], "k": 3}),
-            Params("tiny", {"alphas": [2.0**-8] * 4, "k": 1}, WIDE),
+            Params("tiny", {"alphas": [2.0**-8] * 4, "k": 1}, dtypes=WIDE),
             # Small, but no gamma draw is likely to underflow in fp32.
-            Params("small", {"alphas": [0.25] * 4, "k": 1}, WIDE, only="DIST-HARD"),
-            Params("huge", {"alphas": [2.0**14] * 4, "k": 2}, WIDE),
+            Params("small", {"alphas": [0.25] * 4, "k": 1}, dtypes=WIDE, only="DIST-HARD"),
+            Params("huge", {"alphas": [2.0**14] * 4, "k": 2}, dtypes=WIDE),
             invalid("negative", alphas=[1.0, -1.0, 1.0, 1.0], k=0),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         aliases=("Dirichlet.sample",),
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        "log_normal",
-        _LOG_NORMAL,
-        (
+        name="log_normal",
+        form=_LOG_NORMAL,
+        params=(
             Params("moderate", {"mean": 0.5, "std": 0.75}),
             Params("heavy", {"mean": -2.0, "std": 4.0}),
             Params(
                 "scalars",
                 {"mean": 1.0, "std": 2.0},
-                (F32,),
-                replace(_LOG_NORMAL, call="paddle.log_normal({mean}, {std}, shape)", operand=None),
+                dtypes=(F32,),
+                form=replace(
+                    _LOG_NORMAL, call="paddle.log_normal({mean}, {std}, shape)", operand=None
+                ),
             ),
             Params(
                 "in-place",
                 {"mean": 1.0, "std": 0.5},
                 form=Form(
-                    "gaussian_inplace",
-                    "x.log_normal_({mean}, {std})",
-                    laws.log_normal,
+                    kernel="gaussian_inplace",
+                    call="x.log_normal_({mean}, {std})",
+                    law=laws.log_normal,
                     operand=EMPTY,
                 ),
             ),
             invalid("negative-std", mean=0.0, std=-1.0),
         ),
-        WIDE,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=WIDE,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         aliases=("log_normal_", "lognormal"),
         shipped={"cpu": WIDE, "gpu": WIDE},
     ),
     Op(
-        "cauchy",
-        Form("gaussian_inplace", "x.cauchy_({loc}, {scale})", laws.cauchy, operand=EMPTY, bulk=2),
-        (
+        name="cauchy",
+        form=Form(
+            kernel="gaussian_inplace",
+            call="x.cauchy_({loc}, {scale})",
+            law=laws.cauchy,
+            operand=EMPTY,
+            bulk=2,
+        ),
+        params=(
             Params("shifted", {"loc": 1.0, "scale": 2.0}),
             Params("sharp", {"loc": 0.0, "scale": 2.0**-20}),
             exact(loc=float(PAST_FP32), scale=2.0**-4),
             invalid("negative-scale", loc=0.0, scale=-1.0),
         ),
-        WIDE,
-        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        dtypes=WIDE,
+        traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("cauchy_",),
         shipped={"cpu": WIDE, "gpu": WIDE},
         backward="gaussian_inplace_grad",

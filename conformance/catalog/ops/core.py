@@ -1,4 +1,4 @@
-"""The core: the normal laws, Tensor.random_ and in-place transpose."""
+"""The core: the normal distributions, Tensor.random_ and in-place transpose."""
 
 import math
 from dataclasses import replace
@@ -46,22 +46,22 @@ _NORMAL_SETS = (
     # So coarse in the half types that their rounding mode shows.
     Params("offset", {"mean": 100.0, "std": 1.0}),
     Params("small", {"mean": 0.0, "std": 5 / 256}),
-    Params("wide", {"mean": -384.0, "std": 1024.0}, (F16, F32)),
+    Params("wide", {"mean": -384.0, "std": 1024.0}, dtypes=(F16, F32)),
     Params("op-seed", {"mean": -1.0, "std": 0.5}, thorough=True, op_seeded=True),
     exact(mean=float(PAST_FP32), std=2**-10),
     invalid("negative-std", mean=0.0, std=-1.0),
 )
 _GAUSSIAN = Form(
-    "gaussian",
-    "paddle.tensor.random.gaussian(shape, {mean}, {std}, dtype={dtype})",
-    laws.normal,
+    kernel="gaussian",
+    call="paddle.tensor.random.gaussian(shape, {mean}, {std}, dtype={dtype})",
+    law=laws.normal,
     seeded="paddle.tensor.random.gaussian(shape, {mean}, {std}, seed, {dtype})",
     part_law=_complex_part,
 )
 _NORMAL_ = Form(
-    "gaussian_inplace",
-    "x.normal_({mean}, {std})",
-    laws.normal,
+    kernel="gaussian_inplace",
+    call="x.normal_({mean}, {std})",
+    law=laws.normal,
     operand=EMPTY,
     seeded="paddle.tensor.random.gaussian_(x, {mean}, {std}, seed)",
     part_law=_complex_part,
@@ -74,9 +74,10 @@ def _no_spread(form: Form) -> Params:
 
 
 _TRUNCATED = Form(
-    "truncated_gaussian_random",
-    "initialized(paddle.nn.initializer.TruncatedNormal({mean}, {std}, a={a}, b={b}), shape, {dtype})",
-    laws.truncated_normal,
+    kernel="truncated_gaussian_random",
+    call="initialized(paddle.nn.initializer.TruncatedNormal("
+    "{mean}, {std}, a={a}, b={b}), shape, {dtype})",
+    law=laws.truncated_normal,
     seeded="initialized(paddle.nn.initializer.TruncatedNormalInitializer("
     "{mean}, {std}, seed, a={a}, b={b}), shape, {dtype})",
 )
@@ -86,19 +87,19 @@ def _cut(name: str, mean: float, std: float, a: float, b: float, only: str | Non
     return Params(name, {"mean": mean, "std": std, "a": a, "b": b}, only=only)
 
 
-_RANDOM = Form("random", "x.random_({low}, {high})", laws.integers, operand=EMPTY)
+_RANDOM = Form(kernel="random", call="x.random_({low}, {high})", law=laws.integers, operand=EMPTY)
 _WHOLE_FP64 = (I32, I64, F64)
 
 
 def _span(name: str, low: int, high: int, dtypes: tuple[str, ...] = DTYPES) -> Params:
-    return Params(name, {"low": low, "high": high}, dtypes, thorough=high - low > 2**20)
+    return Params(name, {"low": low, "high": high}, dtypes=dtypes, thorough=high - low > 2**20)
 
 
 OPS = [
     Op(
-        "gaussian",
-        _GAUSSIAN,
-        (
+        name="gaussian",
+        form=_GAUSSIAN,
+        params=(
             *_NORMAL_SETS,
             _no_spread(_GAUSSIAN),
             Params(
@@ -109,22 +110,22 @@ OPS = [
             Params(
                 "normal",
                 {"mean": -3.0, "std": 0.25},
-                (F32,),
-                replace(_GAUSSIAN, call="paddle.normal({mean}, {std}, shape)"),
+                dtypes=(F32,),
+                form=replace(_GAUSSIAN, call="paddle.normal({mean}, {std}, shape)"),
             ),
         ),
-        FLOATING,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=FLOATING,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         aliases=("randn", "normal", "standard_normal", "gaussian_random"),
         shipped={"cpu": FLOATING, "gpu": REAL, "xpu": (*HALF, F32)},
         core=True,
     ),
     Op(
-        "gaussian_inplace",
-        _NORMAL_,
-        (*_NORMAL_SETS, _no_spread(_NORMAL_)),
-        FLOATING,
-        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        name="gaussian_inplace",
+        form=_NORMAL_,
+        params=(*_NORMAL_SETS, _no_spread(_NORMAL_)),
+        dtypes=FLOATING,
+        traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("normal_", "gaussian_"),
         shipped={"cpu": FLOATING[2:], "gpu": REAL, "xpu": (*HALF, F32)},
         backward="gaussian_inplace_grad",
@@ -132,9 +133,9 @@ OPS = [
         core=True,
     ),
     Op(
-        "truncated_gaussian_random",
-        _TRUNCATED,
-        (
+        name="truncated_gaussian_random",
+        form=_TRUNCATED,
+        params=(
             _cut("two-sigma", 1.0, 2.0, -3.0, 5.0),
             _cut("lopsided", 0.0, 1.0, -0.5, 3.0),
             _cut("left-of-mean", -3.0, 0.5, -4.5, -3.25),
@@ -154,16 +155,16 @@ OPS = [
             invalid("negative-std", mean=0.0, std=-1.0, a=-2.0, b=2.0),
             invalid("crossed-bounds", mean=0.0, std=1.0, a=2.0, b=-2.0),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         aliases=("truncated", "TruncatedNormal", "truncated_normal", "trunc_normal_"),
         shipped={"cpu": (BF16, *WIDE), "gpu": (BF16, *WIDE), "xpu": (F32,)},
         core=True,
     ),
     Op(
-        "random",
-        _RANDOM,
-        (
+        name="random",
+        form=_RANDOM,
+        params=(
             _span("hundred", -37, 63),
             _span("coin", 0, 2),
             _span("sixteen", 0, 16),
@@ -203,8 +204,8 @@ OPS = [
                 high=5,
             ),
         ),
-        REAL + INTEGER,
-        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        dtypes=REAL + INTEGER,
+        traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("random_",),
         shipped={"cpu": REAL + INTEGER, "gpu": REAL + INTEGER},
         backward="random_grad",
@@ -212,9 +213,14 @@ OPS = [
         core=True,
     ),
     Op(
-        "transpose",
-        Form("transpose", "x.transpose_({perm})", None, "paddle.empty([*shape, 2], {dtype})"),
-        (
+        name="transpose",
+        form=Form(
+            kernel="transpose",
+            call="x.transpose_({perm})",
+            law=None,
+            operand="paddle.empty([*shape, 2], {dtype})",
+        ),
+        params=(
             Params("matrix", {"perm": [1, 0]}),
             Params("rotate", {"perm": [1, 2, 0]}),
             Params("scalar", {"perm": []}),
@@ -224,8 +230,8 @@ OPS = [
             invalid("repeated-axis", perm=[0, 0]),
             invalid("no-such-axis", perm=[0, 2]),
         ),
-        FLOATING,
-        (TRANSPOSES,),
+        dtypes=FLOATING,
+        traits=(TRANSPOSES,),
         aliases=("transpose_",),
         shipped={"cpu": FLOATING, "gpu": FLOATING, "xpu": (F32,)},
         backward="transpose_grad",

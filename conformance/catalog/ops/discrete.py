@@ -1,4 +1,4 @@
-"""Laws on whole numbers."""
+"""Distributions on whole numbers."""
 
 import math
 from dataclasses import replace
@@ -33,53 +33,53 @@ def _chances(size: int) -> tuple[Params, ...]:
     return (
         Params("ordinary", {"p": ORDINARY_P}),
         *(
-            Params(name, {"p": p}, dtypes, size=draws)
+            Params(name, {"p": p}, dtypes=dtypes, size=draws)
             for name, p in (("never", 0.0), ("always", 1.0))
             for dtypes, draws in (((F32,), size), (_NOT_FP32, None))
         ),
         Params("rare", {"p": 5 * 2.0**-14}),
-        Params("nearly-always", {"p": 1 - 2.0**-13}, WIDE),
+        Params("nearly-always", {"p": 1 - 2.0**-13}, dtypes=WIDE),
         invalid("above-one", p=1.5),
         invalid("not-a-number", p=math.nan),
     )
 
 
 _BERNOULLI = Form(
-    "bernoulli",
-    "paddle.bernoulli(x)",
-    laws.bernoulli,
+    kernel="bernoulli",
+    call="paddle.bernoulli(x)",
+    law=laws.bernoulli,
     operand="paddle.full(shape, {p}, {dtype})",
     bulk=2,
 )
 _WITH_REPLACEMENT = Form(
-    "multinomial",
-    "paddle.multinomial(x, shape[0], replacement=True)",
-    laws.categories,
+    kernel="multinomial",
+    call="paddle.multinomial(x, shape[0], replacement=True)",
+    law=laws.categories,
     operand="tensor({weights}, {dtype})",
     returns=I64,
     bulk=2,
 )
 _WITHOUT_REPLACEMENT = Form(
-    "multinomial",
-    "paddle.multinomial(x, 2, replacement=False)",
-    laws.ordered_pairs,
+    kernel="multinomial",
+    call="paddle.multinomial(x, 2, replacement=False)",
+    law=laws.ordered_pairs,
     operand="rows({weights}, shape, {dtype})",
     view="y[..., 0] * len({weights}) + y[..., 1]",
-    rules=(Rule("no category comes twice in a row", "y[..., 0] == y[..., 1]"),),
+    rules=(Rule(promise="no category comes twice in a row", broken="y[..., 0] == y[..., 1]"),),
     returns=I64,
     width=8,
 )
 _POISSON = Form(
-    "poisson",
-    "paddle.poisson(x)",
-    laws.poisson,
+    kernel="poisson",
+    call="paddle.poisson(x)",
+    law=laws.poisson,
     operand="paddle.full(shape, {rate}, {dtype})",
     bulk=2,
 )
 _BINOMIAL = Form(
-    "binomial",
-    "paddle.binomial(paddle.full(x.shape, {count}, 'int64'), x)",
-    laws.binomial,
+    kernel="binomial",
+    call="paddle.binomial(paddle.full(x.shape, {count}, 'int64'), x)",
+    law=laws.binomial,
     operand="paddle.full(shape, {p}, {dtype})",
     returns=I64,
     bulk=8,
@@ -87,7 +87,7 @@ _BINOMIAL = Form(
 
 
 def _trials(name: str, count: int, p: float, dtypes: tuple[str, ...] = REAL) -> Params:
-    return Params(name, {"count": count, "p": p}, dtypes)
+    return Params(name, {"count": count, "p": p}, dtypes=dtypes)
 
 
 def _second_column(form: Form, first: float, name: str) -> Form:
@@ -98,9 +98,13 @@ def _second_column(form: Form, first: float, name: str) -> Form:
 
 OPS = [
     Op(
-        "randint",
-        Form("randint", "paddle.randint({low}, {high}, shape, {dtype})", laws.integers),
-        (
+        name="randint",
+        form=Form(
+            kernel="randint",
+            call="paddle.randint({low}, {high}, shape, {dtype})",
+            law=laws.integers,
+        ),
+        params=(
             Params("hundred", {"low": -37, "high": 63}),
             Params("coin", {"low": 0, "high": 2}),
             Params("single", {"low": -5, "high": -4}, size=2**16),
@@ -109,52 +113,62 @@ OPS = [
             edge("past-int32", (I64,), low=2**32 + 5, high=2**33 + 15),
             invalid("empty-range", low=5, high=5),
         ),
-        INTEGER,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=INTEGER,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         shipped={"cpu": INTEGER, "gpu": INTEGER},
     ),
     Op(
-        "randperm",
-        Form("randperm", "paddle.randperm(shape[0], {dtype})", None, bulk=2),
-        (
+        name="randperm",
+        form=Form(kernel="randperm", call="paddle.randperm(shape[0], {dtype})", law=None, bulk=2),
+        params=(
             Params("whole"),
             Params("past-fp32", dtypes=(F32,), only="RANGE-DTYPE", size=PAST_FP32 + 1),
-            invalid("negative", Form("randperm", "paddle.randperm(-1, {dtype})", None)),
+            invalid(
+                "negative", Form(kernel="randperm", call="paddle.randperm(-1, {dtype})", law=None)
+            ),
         ),
-        (F32, F64, I32, I64),
-        (RANDOM, PERMUTES, GRAPH),
+        dtypes=(F32, F64, I32, I64),
+        traits=(RANDOM, PERMUTES, GRAPH),
         shipped={"cpu": WIDE + INTEGER, "gpu": WIDE + INTEGER},
     ),
     Op(
-        "bernoulli",
-        _BERNOULLI,
-        (
+        name="bernoulli",
+        form=_BERNOULLI,
+        params=(
             *_chances(RARE_EVENT_SIZE),
             Params("per-element", {"p": 0.75}, form=_second_column(_BERNOULLI, 0.125, "p")),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        "bernoulli_inplace",
-        Form("uniform_inplace", "x.bernoulli_({p})", laws.bernoulli, operand=EMPTY, bulk=4),
-        _chances(2**22),
-        REAL,
-        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        name="bernoulli_inplace",
+        form=Form(
+            kernel="uniform_inplace",
+            call="x.bernoulli_({p})",
+            law=laws.bernoulli,
+            operand=EMPTY,
+            bulk=4,
+        ),
+        params=_chances(2**22),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("bernoulli_",),
         shipped={"cpu": WIDE, "gpu": WIDE},
         backward="uniform_inplace_grad",
         twin="bernoulli",
     ),
     Op(
-        "multinomial",
-        _WITH_REPLACEMENT,
-        (
+        name="multinomial",
+        form=_WITH_REPLACEMENT,
+        params=(
             Params("weighted", {"weights": [1.0, 4.0, 2.0, 0.5, 8.0, 3.0]}),
-            Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, (F32,), size=2**24),
-            Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, _NOT_FP32),
-            Params("tiny-weights", {"weights": [2.0**-100, 2.0**-98, 2.0**-112]}, WIDE),
+            Params(
+                "zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, dtypes=(F32,), size=2**24
+            ),
+            Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, dtypes=_NOT_FP32),
+            Params("tiny-weights", {"weights": [2.0**-100, 2.0**-98, 2.0**-112]}, dtypes=WIDE),
             Params(
                 "no-replacement",
                 {"weights": [1.0, 4.0, 2.0, 8.0]},
@@ -179,9 +193,9 @@ OPS = [
             Params(
                 "small-after-large",
                 {"count": 2**16},
-                WIDE,
+                dtypes=WIDE,
                 # Summed in fp32, the first weight swallows the others, which hold 0.4% together.
-                replace(
+                form=replace(
                     _WITH_REPLACEMENT,
                     operand="tensor([2.0**24] + [1.0] * {count}, {dtype})",
                     law=lambda count: laws.bernoulli(count / (2**24 + count)),
@@ -194,8 +208,8 @@ OPS = [
             Params(
                 "many-categories",
                 {"count": 2**16},
-                WIDE,
-                replace(
+                dtypes=WIDE,
+                form=replace(
                     _WITH_REPLACEMENT,
                     operand="tensor([1.0] * {count}, {dtype})",
                     law=lambda count: laws.integers(0, count),
@@ -206,8 +220,8 @@ OPS = [
             Params(
                 "small-before-large",
                 {"count": 2**16},
-                WIDE,
-                replace(
+                dtypes=WIDE,
+                form=replace(
                     _WITH_REPLACEMENT,
                     operand="tensor([1.0] * {count} + [2.0**24], {dtype})",
                     law=lambda count: laws.bernoulli(count / (2**24 + count)),
@@ -221,36 +235,36 @@ OPS = [
             invalid("all-zero", weights=[0.0, 0.0]),
             invalid("too-few", _WITHOUT_REPLACEMENT, weights=[0.0, 1.0, 0.0]),
         ),
-        REAL,
-        (RANDOM, GRAPH),
+        dtypes=REAL,
+        traits=(RANDOM, GRAPH),
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        "poisson",
-        _POISSON,
-        (
+        name="poisson",
+        form=_POISSON,
+        params=(
             Params("small", {"rate": 4.5}),
             Params("zero", {"rate": 0.0}, size=2**16),
             Params("tiny", {"rate": 2.0**-12}),
             # Libraries switch algorithm at 10, 12, 64 and 4000.
-            Params("nine", {"rate": 9.5}, (F32,)),
+            Params("nine", {"rate": 9.5}, dtypes=(F32,)),
             Params("thirteen", {"rate": 13.0}),
-            Params("hundred", {"rate": 100.0}, WIDE, size=2**19),
-            Params("thousands", {"rate": 5000.0}, WIDE, thorough=True, size=2**19),
-            Params("past-fp32", {"rate": 2.0**25}, (F64,), thorough=True, size=2**18),
-            Params("past-int32", {"rate": 3.0 * 2**30}, WIDE, only="DIST-HARD", size=2**16),
+            Params("hundred", {"rate": 100.0}, dtypes=WIDE, size=2**19),
+            Params("thousands", {"rate": 5000.0}, dtypes=WIDE, thorough=True, size=2**19),
+            Params("past-fp32", {"rate": 2.0**25}, dtypes=(F64,), thorough=True, size=2**18),
+            Params("past-int32", {"rate": 3.0 * 2**30}, dtypes=WIDE, only="DIST-HARD", size=2**16),
             Params("per-element", {"rate": 2.0}, form=_second_column(_POISSON, 0.5, "rate")),
             invalid("negative", rate=-1.0),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH, CUTS_GRADIENT),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH, CUTS_GRADIENT),
         shipped={"cpu": WIDE, "gpu": REAL},
         backward="poisson_grad",
     ),
     Op(
-        "binomial",
-        _BINOMIAL,
-        (
+        name="binomial",
+        form=_BINOMIAL,
+        params=(
             _trials("twenty", 20, ORDINARY_P),
             replace(_trials("never", 20, 0.0), size=2**16),
             replace(_trials("always", 20, 1.0), size=2**16),
@@ -271,30 +285,36 @@ OPS = [
             invalid("above-one", count=20, p=1.5),
             invalid("not-a-number", count=20, p=math.nan),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         shipped={"cpu": WIDE, "gpu": WIDE},
     ),
     Op(
-        "geometric",
-        Form(
-            "uniform_inplace",
-            "x.geometric_({p})",
-            laws.geometric,
+        name="geometric",
+        form=Form(
+            kernel="uniform_inplace",
+            call="x.geometric_({p})",
+            law=laws.geometric,
             operand=EMPTY,
             # Rounded up, the waiting time that Paddle gives is the count that its name promises.
             view="np.ceil(y)",
-            rules=(Rule("values are whole numbers", "y != np.floor(y)", "RANGE-WHOLE"),),
+            rules=(
+                Rule(
+                    promise="values are whole numbers",
+                    broken="y != np.floor(y)",
+                    requirement="RANGE-WHOLE",
+                ),
+            ),
             bulk=4,
         ),
-        (
+        params=(
             Params("ordinary", {"p": ORDINARY_P}),
             Params("rare", {"p": 2.0**-12}),
             Params("nearly-always", {"p": 1 - 2.0**-10}),
             invalid("above-one", p=1.5),
         ),
-        WIDE,
-        (RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
+        dtypes=WIDE,
+        traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("geometric_",),
         shipped={"cpu": WIDE, "gpu": WIDE},
         backward="uniform_inplace_grad",

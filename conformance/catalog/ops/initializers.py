@@ -14,24 +14,26 @@ def _form(
 ) -> Form:
     made = f"paddle.nn.initializer.{initializer}"
     return Form(
-        kernel, f"paddle.create_parameter({shape}, {{dtype}}, default_initializer={made})", law
+        kernel=kernel,
+        call=f"paddle.create_parameter({shape}, {{dtype}}, default_initializer={made})",
+        law=law,
     )
 
 
 def _op(name: str, form: Form, params: tuple[Params, ...], *aliases: str) -> Op:
     return Op(
-        f"initializer_{name}",
-        form,
-        params,
-        REAL,
-        (RANDOM, ANY_SHAPE),
+        name=f"initializer_{name}",
+        form=form,
+        params=params,
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE),
         aliases=(*aliases, f"initializer.{name.replace('_', '')}", "initializer", "initializers"),
         shipped={"cpu": WIDE, "gpu": WIDE},
     )
 
 
 def _scaled(name: str, given: str, variance: float, inferred: dict[str, tuple[str, float]]) -> Op:
-    """Xavier or Kaiming: with its fans `given`, then with those `inferred` from a weight's shape."""
+    """Xavier or Kaiming: with its fans `given`, then `inferred` from a weight's shape."""
     family, shape = name.split("_")
     kernel = {"normal": "gaussian", "uniform": "uniform"}[shape]
     public = family.title() + shape.title()
@@ -42,7 +44,11 @@ def _scaled(name: str, given: str, variance: float, inferred: dict[str, tuple[st
 
     sets = [
         Params(
-            key, {"variance": value}, (F32,), _form(kernel, f"{public}()", law, dims), size=2**18
+            key,
+            {"variance": value},
+            dtypes=(F32,),
+            form=_form(kernel, f"{public}()", law, dims),
+            size=2**18,
         )
         for key, (dims, value) in inferred.items()
     ]

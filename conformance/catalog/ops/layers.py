@@ -10,16 +10,16 @@ from conformance.catalog.ops.discrete import ORDINARY_P
 from conformance.stats import laws
 
 _DROPOUT = Form(
-    "dropout",
-    "paddle.nn.functional.dropout(x, {p}, axis={axis}, training={training}, mode={mode})",
-    lambda p, training, **_: laws.bernoulli(1 - p if training else 1.0),
+    kernel="dropout",
+    call="paddle.nn.functional.dropout(x, {p}, axis={axis}, training={training}, mode={mode})",
+    law=lambda p, training, **_: laws.bernoulli(1 - p if training else 1.0),
     operand="paddle.full(shape, 1.5, {dtype})",
     view="y != 0",
     view_dtype="bool",
     rules=(
         Rule(
-            "kept values are the input times the mode's factor",
-            "(y != 0) & ~np.isclose(y, 1.5 * {factor}, rtol={eps}, atol=0)",
+            promise="kept values are the input times the mode's factor",
+            broken="(y != 0) & ~np.isclose(y, 1.5 * {factor}, rtol={eps}, atol=0)",
         ),
     ),
     bulk=2,
@@ -44,8 +44,8 @@ def _drop_along(rank: int, axes: list[int], upscale: bool = True) -> Params:
     sizes = ", ".join("*shape" if axis == axes[-1] else "2" for axis in range(rank))
     others = tuple(axis for axis in range(rank) if axis not in axes)
     whole_slices = Rule(
-        "one mask value covers each whole slice",
-        f"(y != 0).any({others}) != (y != 0).all({others})",
+        promise="one mask value covers each whole slice",
+        broken=f"(y != 0).any({others}) != (y != 0).all({others})",
     )
     form = replace(
         _DROPOUT,
@@ -61,9 +61,9 @@ def _drop_along(rank: int, axes: list[int], upscale: bool = True) -> Params:
 
 
 _SOFT = Form(
-    "gumbel_softmax",
-    "paddle.nn.functional.gumbel_softmax(x, {temperature})",
-    lambda logits, temperature: laws.concrete(logits[0] - logits[1], temperature),
+    kernel="gumbel_softmax",
+    call="paddle.nn.functional.gumbel_softmax(x, {temperature})",
+    law=lambda logits, temperature: laws.concrete(logits[0] - logits[1], temperature),
     operand="rows({logits}, shape, {dtype})",
     view="y[..., 0]",
     rules=(SUMS_TO_ONE,),
@@ -77,7 +77,7 @@ _HARD = replace(
     law=lambda logits, temperature: laws.categories([math.exp(v - max(logits)) for v in logits]),
     view="y.argmax(-1)",
     view_dtype=I64,
-    rules=(SUMS_TO_ONE, Rule("each row is one-hot", "(y != 0) & (y != 1)")),
+    rules=(SUMS_TO_ONE, Rule(promise="each row is one-hot", broken="(y != 0) & (y != 1)")),
     width=4,
 )
 _DOWN_COLUMNS = replace(
@@ -85,13 +85,18 @@ _DOWN_COLUMNS = replace(
     call="paddle.nn.functional.gumbel_softmax(x, {temperature}, hard=True, axis=0)",
     operand="tensor(np.add.outer({logits}, np.zeros(shape)), {dtype})",
     view="y.argmax(0)",
-    rules=(Rule("each column is one-hot", "((y == 1).sum(0) != 1) | ((y != 0).sum(0) != 1)"),),
+    rules=(
+        Rule(
+            promise="each column is one-hot",
+            broken="((y == 1).sum(0) != 1) | ((y != 0).sum(0) != 1)",
+        ),
+    ),
     width=16,
 )
 _RRELU = Form(
-    "rrelu",
-    "paddle.nn.functional.rrelu(x, {lower}, {upper})",
-    lambda lower, upper: laws.uniform(-upper, -lower),
+    kernel="rrelu",
+    call="paddle.nn.functional.rrelu(x, {lower}, {upper})",
+    law=lambda lower, upper: laws.uniform(-upper, -lower),
     operand="paddle.full(shape, -1.0, {dtype})",
     bulk=4,
 )
@@ -100,15 +105,17 @@ _SLOPES = {"lower": 0.125, "upper": 0.375}
 
 def _fixed(name: str, call: str, given: float, gives: int) -> Params:
     operand = f"paddle.full(shape, {given}, {{dtype}})"
-    form = Form("rrelu", call, lambda **_: laws.integers(gives, gives + 1), operand)
+    form = Form(
+        kernel="rrelu", call=call, law=lambda **_: laws.integers(gives, gives + 1), operand=operand
+    )
     return Params(name, _SLOPES, form=form, size=2**12)
 
 
 OPS = [
     Op(
-        "dropout",
-        _DROPOUT,
-        (
+        name="dropout",
+        form=_DROPOUT,
+        params=(
             _drop("upscale", ORDINARY_P),
             _drop("downscale", 0.75, upscale=False),
             _infer(2, upscale=True),
@@ -125,17 +132,17 @@ OPS = [
             _drop_along(6, [3]),
             replace(_drop("above-one", 1.5), only="CONTRACT-INVALID"),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH, SCALES),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH, SCALES),
         shipped={"cpu": REAL, "gpu": REAL},
         backward="dropout_grad",
     ),
     Op(
-        "gumbel_softmax",
-        _SOFT,
-        (
+        name="gumbel_softmax",
+        form=_SOFT,
+        params=(
             Params("soft", {"logits": [0.5, -0.25], "temperature": 1.0}),
-            Params("cold", {"logits": [0.0, 1.0], "temperature": 0.25}, WIDE),
+            Params("cold", {"logits": [0.0, 1.0], "temperature": 0.25}, dtypes=WIDE),
             Params("hard", {"logits": [0.0, 1.0, -2.0, 0.5], "temperature": 0.5}, form=_HARD),
             Params(
                 "first-axis", {"logits": [0.0, 1.0, -1.0], "temperature": 1.0}, form=_DOWN_COLUMNS
@@ -143,26 +150,26 @@ OPS = [
             Params(
                 "hard-masked",
                 {"logits": [-math.inf, 1000.0, 1001.0, -1000.0], "temperature": 2.0**-6},
-                WIDE,
-                _HARD,
+                dtypes=WIDE,
+                form=_HARD,
             ),
             invalid("negative-temperature", logits=[0.0, 1.0], temperature=-1.0),
         ),
-        (F16, *WIDE),
-        (RANDOM, ANY_SHAPE, GRAPH),
+        dtypes=(F16, *WIDE),
+        traits=(RANDOM, ANY_SHAPE, GRAPH),
         shipped={"cpu": WIDE, "gpu": (F16, *WIDE)},
     ),
     Op(
-        "rrelu",
-        _RRELU,
-        (
+        name="rrelu",
+        form=_RRELU,
+        params=(
             Params("slopes", _SLOPES),
             _fixed("positive-input", _RRELU.call, 3.0, 3),
             _fixed("inference", "paddle.nn.functional.rrelu(x, {lower}, {upper}, False)", -8.0, -2),
             invalid("crossed-bounds", lower=0.5, upper=0.25),
         ),
-        REAL,
-        (RANDOM, ANY_SHAPE, GRAPH, SCALES),
+        dtypes=REAL,
+        traits=(RANDOM, ANY_SHAPE, GRAPH, SCALES),
         shipped={"cpu": (F16, *WIDE), "gpu": REAL},
         backward="rrelu_grad",
     ),

@@ -74,7 +74,7 @@ def log_of_tiny(seen: Observed) -> Prediction:
 
 
 def waiting_times(seen: Observed) -> bool:
-    """Real numbers that are right once rounded up, and are whole only where the dtype rounds them."""
+    """Real numbers that are right once rounded up, and are whole only by the dtype's rounding."""
     n = round(seen.figures["seen"] / seen.figures["share"])
     # A value is whole if it lies within half a ULP of a whole number, and its mean is under 1 / p.
     chance = float(formats.ulp(1, seen.cell.dtype)) / seen.cell.params.values["p"] + 2 * SOURCE_STEP
@@ -145,8 +145,8 @@ DEFECTS = [
         pin=Pin("RANGE-WHOLE/promises/geometric/float32/ordinary"),
         snippet="""x = paddle.empty([100]).geometric_(0.3).numpy()
 assert (x == np.floor(x)).all()""",
-        basis="The geometric distribution is on whole numbers, but the docstring's own example shows fractions "
-        "(SHOULD). Rounded up, the values do follow the distribution.",
+        basis="The geometric distribution is on whole numbers, but the docstring's own example "
+        "shows fractions (SHOULD). Rounded up, the values do follow the distribution.",
     ),
     Defect(
         id="C19",
@@ -175,8 +175,8 @@ assert (x == np.floor(x)).all()""",
         snippet="""paddle.seed(9)
 x = paddle.empty([2**22]).bernoulli_(77 / 256).numpy()
 assert set(np.unique(x)) == {0, 1}""",
-        basis="A Bernoulli value is 0 or 1. The method overwrites values below and above p, but not those "
-        "equal to it; in bf16 that is one in 500.",
+        basis="A Bernoulli value is 0 or 1. The method overwrites values below and above p, but "
+        "not those equal to it; in bf16 that is one in 500.",
         by_chance=True,
     ),
     Defect(
@@ -205,8 +205,8 @@ assert set(np.unique(x)) == {0, 1}""",
         pin=Pin("DIST-HARD/whole-law/binomial/float32/odd-count", size=2**16),
         snippet="""count = paddle.full([1], 2**24 + 1, "int64")
 assert paddle.binomial(count, paddle.ones([1])).item() == 2**24 + 1""",
-        basis="Count and result are int64, but the count is cast to the probability's type. Past 2^24 "
-        "results are never odd, and their distribution is off.",
+        basis="Count and result are int64, but the count is cast to the probability's type. Past "
+        "2^24 results are never odd, and their distribution is off.",
     ),
     Defect(
         id="C21",
@@ -247,9 +247,9 @@ assert paddle.multinomial(weights, 100_000, replacement=True).numpy().any()""",
         snippet="""paddle.seed(1)
 x = paddle.binomial(paddle.full([2**23], 2**20, "int64"), paddle.full([2**23], 0.5)).numpy()
 assert abs((x <= 524_049).mean() - 0.32067) < 0.001, "six standard errors\"""",
-        basis="The doc promises the binomial distribution, and fp32 holds a count of 2^20 exactly. The "
-        "rejection test multiplies the rounding error of a ratio near 1 by the count, which moves "
-        "the CDF by 0.002.",
+        basis="The doc promises the binomial distribution, and fp32 holds a count of 2^20 "
+        "exactly. The rejection test multiplies the rounding error of a ratio near 1 by the "
+        "count, which moves the CDF by 0.002.",
         by_chance=True,
     ),
     Defect(
@@ -300,8 +300,9 @@ assert abs((x <= 524_049).mean() - 0.32067) < 0.001, "six standard errors\"""",
         ),
         pin=Pin("DIST-EXTREMES/extremes/geometric/float32/ordinary", seed=414734292, size=2**24),
         snippet="""assert paddle.empty([2**28]).geometric_(0.3).numpy().max() < 150""",
-        basis="The distribution gives no such value at any practical size. A source uniform that rounds to 1 is "
-        "turned into 0, and the method takes the logarithm of the least normal number.",
+        basis="The distribution gives no such value at any practical size. A source uniform that "
+        "rounds to 1 is turned into 0, and the method takes the logarithm of the least normal "
+        "number.",
         strict_on=(),
         seen_on=(EXAMPLE_CUDA,),
         by_chance=True,

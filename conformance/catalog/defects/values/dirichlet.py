@@ -30,7 +30,7 @@ class ClampedShare(laws.Law):
     tiny: float = 0.0
 
     def cdf(self, x: Array) -> Array:
-        """With r = x / (1 − x), the chance that G ≤ r S: where G is clamped, and where it is not."""
+        """With r = x / (1 − x), the chance that G ≤ r S: with G clamped, and with G not clamped."""
         from scipy.special import gammainc, logit
 
         log_odds = logit(x.astype(F64).clip(0, 1))
@@ -114,7 +114,7 @@ DEFECTS = [
         pin=Pin("DIST-LAW/law/dirichlet/float32/tiny", size=2**18),
         snippet="""x = paddle.distribution.Dirichlet(paddle.full([4], 1 / 256)).sample([10_000]).numpy()
 assert (x.max(axis=1) < 0.3).mean() < 0.01, "many rows are [0.25] * 4\"""",
-        basis="Nearly all of the distribution's mass is at the corners. The gamma draws underflow and are clamped "
-        "to one value, which puts a quarter of the fp32 rows at the centre.",
+        basis="Nearly all of the distribution's mass is at the corners. The gamma draws underflow "
+        "and are clamped to one value, which puts a quarter of the fp32 rows at the centre.",
     )
 ]

@@ -250,8 +250,8 @@ else:
         pin=Pin("DIST-LAW/law/random/float32/sixteen"),
         snippet="""x = paddle.empty([100_000]).random_(0, 16).numpy()
 assert (x == 0).mean() < 0.1""",
-        basis="The doc promises a uniform distribution. The word is rounded to a float before its remainder is "
-        "taken.",
+        basis="The doc promises a uniform distribution. The word is rounded to a float before its "
+        "remainder is taken.",
         **IN_THE_EXAMPLE,
     ),
     Defect(

@@ -100,8 +100,8 @@ DEFECTS = [
         pin=Pin("DIST-PARAMETERS/whole-law/gaussian/float64/needs-fp64"),
         snippet="""x = paddle.empty([8], "float64").normal_(16777217.0, 1e-3)
 assert abs(x.numpy().mean() - 16777217) < 0.1""",
-        basis="The doc promises the mean given. The ops' signatures declare it a float, and cauchy_ "
-        "makes an fp32 tensor of it.",
+        basis="The doc promises the mean given. The ops' signatures declare it a float, and "
+        "cauchy_ makes an fp32 tensor of it.",
     ),
     Defect(
         id="C9",
@@ -120,8 +120,8 @@ assert abs(x.numpy().mean() - 16777217) < 0.1""",
         pin=Pin("RANGE-OPEN/open-end/uniform/float32/negative", size=2**24),
         snippet="""paddle.seed(1)
 assert paddle.uniform([2**24], min=-104.0, max=-96.0).numpy().max() < -96""",
-        basis="The doc says [min, max). Rounding to nearest reaches max, in bf16 once in 500 values of "
-        "rand; the doc does not speak of rounding (SHOULD).",
+        basis="The doc says [min, max). Rounding to nearest reaches max, in bf16 once in 500 "
+        "values of rand; the doc does not speak of rounding (SHOULD).",
         seen_on=ON_CUDA_TOO,
         by_chance=True,
     ),
@@ -134,7 +134,8 @@ assert paddle.uniform([2**24], min=-104.0, max=-96.0).numpy().max() < -96""",
         pin=Pin("DIST-PARAMETERS/whole-law/uniform/float64/needs-fp64"),
         snippet="""x = paddle.uniform([1000], "float64", 16777217.0, 16777219.0)
 assert x.numpy().min() >= 16777217""",
-        basis="The doc promises [min, max). The op passes the bounds on whole, and the kernel narrows them.",
+        basis="The doc promises [min, max). The op passes the bounds on whole, and the kernel "
+        "narrows them.",
         seen_on=ON_CUDA_TOO,
     ),
     Defect(

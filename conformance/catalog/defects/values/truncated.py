@@ -28,7 +28,7 @@ from conformance.stats import formats, laws
 from conformance.stats.formats import Array
 from conformance.stats.prediction import Prediction, Stray
 
-# The chance that 2u − 1 rounds to one given end of [−1, 1] in fp32, from a source of 31 bits or more.
+# The chance that 2u − 1 rounds to one given end of [−1, 1] in fp32, for u of 31 bits or more.
 ROUNDS_TO_AN_END = 2.0**-25 + 2.0**-30
 FAR_IN_FP32 = ("three-to-four", "five-to-six", "six-to-seven", "nine-to-ten", "mean-outside")
 
@@ -112,8 +112,8 @@ DEFECTS = [
 w = paddle.empty([2000, 2000])
 paddle.nn.initializer.TruncatedNormal(std=0.02)(w)
 assert np.abs(w.numpy()).max() < 0.2, "a value lies 100σ out\"""",
-        basis="The distribution gives no value past 9σ at any practical size. In fp32, 2u − 1 rounds to ±1, whose "
-        "erfinv is infinite, and the result is clamped to the bound.",
+        basis="The distribution gives no value past 9σ at any practical size. In fp32, 2u − 1 "
+        "rounds to ±1, whose erfinv is infinite, and the result is clamped to the bound.",
         by_chance=True,
     ),
     Defect(
@@ -139,8 +139,8 @@ assert np.abs(w.numpy()).max() < 0.2, "a value lies 100σ out\"""",
 w = paddle.empty([4_000_000])
 paddle.nn.initializer.TruncatedNormal(a=2.0, b=float("inf"))(w)
 assert np.isfinite(w.numpy()).all()""",
-        basis="The distribution has only finite values. The cause is that of C1, with no finite bound to clamp to. "
-        "For bounds far from the mean, see C16.",
+        basis="The distribution has only finite values. The cause is that of C1, with no finite "
+        "bound to clamp to. For bounds far from the mean, see C16.",
         seen_on=ON_CUDA_TOO,
         by_chance=True,
     ),
@@ -171,8 +171,8 @@ assert np.isfinite(w.numpy()).all()""",
         snippet="""w = paddle.empty([1000])
 paddle.nn.initializer.TruncatedNormal(a=6.0, b=7.0)(w)
 assert w.numpy().mean() < 6.5""",
-        basis="The distribution's mass lies at the bound nearer the mean. The docstring disclaims bounds over 2σ "
-        "from it (SHOULD).",
+        basis="The distribution's mass lies at the bound nearer the mean. The docstring disclaims "
+        "bounds over 2σ from it (SHOULD).",
     ),
     Defect(
         id="G7",
@@ -226,8 +226,8 @@ assert w.numpy().mean() < 6.5""",
         ),
         pin=Pin(f"DIST-FAR/whole-law/{TRUNCATED}/float64/six-to-seven"),
         snippet=f"""{TRUNCATE}assert truncated(1000, "float64", a=6.0, b=7.0).mean() < 6.5""",
-        basis="The distribution's mass lies at the bound nearer the mean. The docstring disclaims bounds over 2σ "
-        "from it (SHOULD).",
+        basis="The distribution's mass lies at the bound nearer the mean. The docstring disclaims "
+        "bounds over 2σ from it (SHOULD).",
         **IN_PADDLES_KERNEL,
     ),
 ]
