@@ -77,7 +77,8 @@ To run a reproduction, paste it after `import numpy as np, paddle`. It fails whi
     ]
     for d in DEFECTS.values():
         strict = ", ".join(f"`{kind}`" for kind in d.strict_on) or "none"
-        link = f" [Upstream]({d.upstream})." if d.upstream else ""
+        under = f" It shows under `{'` or `'.join(d.flags)}`: set that before you start Python."
+        link = (under if d.flags else "") + (f" [Upstream]({d.upstream})." if d.upstream else "")
         parts += [
             f"## {d.id}",
             f"**{d.title}** ({span(d)}). {d.basis}{link}",

@@ -16,6 +16,7 @@ from conformance.backend.child import Child, Died, Raised
 from conformance.backend.host import HostTrouble
 from conformance.backend.lazy import paddle
 from conformance.backend.probes.dispatch import black_listed
+from conformance.catalog import flags
 from conformance.catalog.devices import KINDS, Device, threads_per_multiprocessor
 from conformance.catalog.dtypes import BF16, DTYPE_NAMES
 from conformance.catalog.needs import STRIDED_HELPERS as STRIDED_HELPERS
@@ -24,6 +25,8 @@ from conformance.files import InputError
 
 INSTALL = "pip install paddlepaddle setuptools, or install your vendor's build"
 _VARIABLES = ("FLAGS_", "CUSTOM_DEVICE_", "XPU_", "CUDA_VISIBLE_DEVICES")
+# Before Paddle is imported, which sets some flags itself.
+_GIVEN = dict(os.environ)
 _DRIVER = Path("/sys/module/nvidia/version")
 
 
@@ -86,8 +89,18 @@ def _described(devices: list[Device], child: Child) -> list[Device]:
 
 def open_device(device: Device) -> None:
     paddle.set_device(device.name)
-    # Scaffolding may fall back; the kernel under test is proved not to.
-    paddle.set_flags({"FLAGS_enable_api_kernel_fallback": True})
+    paddle.set_flags({name: value for name, (value, _) in flags.OVERRIDDEN.items()})
+
+
+def _flags_set() -> list[str]:
+    """As Paddle read them. A few are read from the environment by its Python code alone."""
+    known, found = paddle.base.core.globals(), []
+    for name in sorted({*filter(flags.RELEVANT.fullmatch, _GIVEN), *flags.USUAL}):
+        value = known[name] if name in known.keys() else _GIVEN.get(name, flags.USUAL.get(name))  # noqa: SIM118
+        value = str(int(value) if isinstance(value, bool) else value)
+        if name in _GIVEN or value != flags.USUAL[name]:
+            found.append(f"{name}={value}")
+    return found
 
 
 def _survey() -> tuple[dict[str, Any], list[Device]]:
@@ -128,6 +141,7 @@ def _first_card(device: Device, registry: dict[str, dict[str, set[str]]]) -> Dev
         },
         near_misses={kernel: names for kernel, names in near.items() if names},
         black_listed=black_listed(device.traits.black_list),
+        flags=_flags_set(),
         rocm=device.kind == "gpu" and paddle.is_compiled_with_rocm(),
     )
 

@@ -12,7 +12,7 @@ from conformance.backend.script import Ended, Script, Unsupported, call_source, 
 from conformance.backend.tensors import read, tensor
 from conformance.backend.trial import SMALL, Trial
 from conformance.catalog.op import Cell
-from conformance.catalog.ops import OPS
+from conformance.catalog.ops import plain_cell
 
 STOPPED = "the device stopped working"
 # For each device, the plainest call of each kernel and dtype that has worked in this process.
@@ -66,8 +66,7 @@ class Watch:
             return
         kernel, dtype = key
         with contextlib.suppress(Ended, Unsupported):  # the case itself will meet that
-            cell = Cell(OPS[kernel], dtype, OPS[kernel].params[0])
-            values = trial.calls_of(cell, "witness_").values
+            values = trial.calls_of(plain_cell(kernel, dtype), "witness_").values
             Script(trial.transcript).run(values, SMALL)
             known[key] = values
 

@@ -1,31 +1,26 @@
 """Proof that the kernel under test runs on the device. Paddle falls back to the CPU silently."""
 
 import contextlib
-from dataclasses import dataclass
 
+from conformance.backend.apis import lacking_api
 from conformance.backend.calls import Calls
 from conformance.backend.child import beat
+from conformance.backend.helpers import require_helpers
 from conformance.backend.probes import aliasing, dispatch
+from conformance.backend.script import Borrowing as Borrowing
 from conformance.backend.script import Ended, Finding, Script, Unsupported
 from conformance.backend.trial import Trial
-from conformance.catalog import needs, releases
+from conformance.catalog import needs
 from conformance.catalog.op import Cell
-from conformance.catalog.ops import OPS
+from conformance.catalog.ops import plain_cell
 from conformance.stats.measures import itself
 from conformance.stats.reading import Reading
 
 _on_device: set[tuple[str, str, str]] = set()
 
 
-@dataclass(frozen=True)
-class Borrowing:
-    """News for the supervisor: a death is now that of this kernel, or again the case's own."""
-
-    kernel: tuple[str, str] | None
-
-
 def require_kernel(trial: Trial, kernel: str, dtype: str, owed: bool) -> None:
-    """End the case unless the kernel runs on the device: as a failure if it is `owed`."""
+    """End the case unless the kernel runs on the device: as a failure if it is required (`owed`)."""
     device = trial.device
     if (device.name, kernel, dtype) in _on_device:
         return
@@ -34,10 +29,10 @@ def require_kernel(trial: Trial, kernel: str, dtype: str, owed: bool) -> None:
         black_list = device.traits.black_list
         seen = script.note(dispatch.unavailable, kernel, dtype, device.backends, black_list)
     elif device.kind != "cpu":
-        op = next(op for op in OPS.values() if kernel in (op.name, op.backward))
-        calls = trial.calls_of(Cell(op, dtype, op.params[0]))
+        cell = plain_cell(kernel, dtype)
+        calls = trial.calls_of(cell)
         try:
-            if kernel == op.name:
+            if kernel != cell.op.backward:
                 seen = script.run(dispatch.falls_back, kernel, calls.draw)
                 if owed and not seen.value:
                     _require_helpers(script, calls)
@@ -59,7 +54,7 @@ def require_kernel(trial: Trial, kernel: str, dtype: str, owed: bool) -> None:
 
 
 def _require_helpers(script: Script, calls: Calls) -> None:
-    """An owed kernel whose plainest call lacks a helper would be unsupported in every case."""
+    """A required kernel whose plainest call lacks a helper would be unsupported in every case."""
     try:
         script.run(calls.values, 256)
     except Unsupported as reason:
@@ -74,10 +69,10 @@ def borrow(trial: Trial, kernel: str, dtype: str) -> None:
     That op's own cases are the ones to fail.
     """
     if (kernel, dtype) not in trial.job.broken:
-        op, script = OPS[kernel], Script(trial.transcript)
+        script = Script(trial.transcript)
         beat(Borrowing((kernel, dtype)))
         with contextlib.suppress(Ended):
-            script.run(trial.calls_of(Cell(op, dtype, op.params[0])).values, 256)
+            script.run(trial.calls_of(plain_cell(kernel, dtype)).values, 256)
         beat(Borrowing(None))
         if not script.findings:
             return
@@ -89,22 +84,25 @@ def require_needs(trial: Trial) -> None:
     case, target = trial.case, trial.target
     wanted = target.rulebook.needs_of(case)
     for kernel, dtype in target.rulebook.borrowed_by(case):
+        require_helpers(trial, plain_cell(kernel, dtype).form.helper_kernels, dtype)
         borrow(trial, kernel, dtype)
     for kernel, dtype in target.rulebook.kernels_of(case):
         require_kernel(trial, kernel, dtype, target.owes(trial.cell, kernel))
+    if case.dtype:
+        require_helpers(trial, target.rulebook.helpers_of(case), case.dtype)
     if needs.VIEWS in wanted:
         require_views(trial)
     if needs.NO_FALLBACK in wanted:
         require_in_place_helpers(trial)
     if needs.SECOND_CARD in wanted and trial.device.cards < 2:
         raise Unsupported("cards", "needs a second card")
-    if needs.GENERATOR in wanted and not releases.has_api(needs.GENERATOR, target.paddle):
+    if needs.GENERATOR in wanted and lacking_api(f"{needs.GENERATOR}()"):
         raise Unsupported("release", f"Paddle {target.paddle} has no {needs.GENERATOR}")
 
 
 def require_in_place_helpers(trial: Trial) -> None:
     """Some fills are a chain of in-place ops. One that falls back to the CPU moves the tensor."""
-    if trial.cell.op.name != trial.cell.form.kernel:
+    if trial.cell.wraps:
         trial.run(dispatch.without_fallback, trial.calls.draw, [8])
 
 
@@ -116,7 +114,11 @@ def require_views(trial: Trial) -> None:
 def require_forward(trial: Trial) -> None:
     cell = trial.cell
     trial.calls  # noqa: B018 (raises if this release has no such call)
+    if gap := trial.target.gap_of(trial.case):
+        raise Unsupported("flag", f"with {gap.flag}, {gap.why}", gap.flag)
     kernel = cell.form.kernel
+    if not trial.device.why_not(kernel, cell.kernel_dtype):
+        require_helpers(trial, cell.form.helper_kernels, cell.dtype)
     require_kernel(trial, kernel, cell.kernel_dtype, trial.target.owes(cell, kernel))
 
 

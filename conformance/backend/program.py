@@ -10,6 +10,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from conformance.catalog.devices import Device
+from conformance.catalog.flags import OVERRIDDEN
 
 _SET_UP = """\
 import os
@@ -19,7 +20,7 @@ import warnings
 
 warnings.simplefilter("ignore")
 sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(2))
-
+{flags}
 import numpy as np
 import paddle
 from numpy import inf, nan
@@ -75,7 +76,10 @@ class Transcript:
             f"assert ({device.source(device.traits.count)}) > {device.index}, 'no such card'\n"
         )
         present = "" if device.kind == "cpu" else present
-        set_up = _SET_UP.format(sound=sound, present=present, name=device.name)
+        chosen = dict(flag.split("=", 1) for flag in device.flags)
+        chosen |= {name: str(int(OVERRIDDEN[name][0])) for name in chosen if name in OVERRIDDEN}
+        flags = "".join(f"os.environ[{name!r}] = {value!r}\n" for name, value in chosen.items())
+        set_up = _SET_UP.format(sound=sound, flags=flags, present=present, name=device.name)
         definitions = sorted(self.definitions, key=lambda text: not text.startswith("import "))
         return "\n\n\n".join([set_up, *definitions, "\n".join(self.lines)]) + "\n"
 
@@ -94,7 +98,7 @@ class Transcript:
         return self._header() + _GUARD.format(program=literal(inner))
 
     def _header(self) -> str:
-        note = "Exits 1 while the fault is there, 0 on a sound backend, and 2 if it cannot run."
+        note = "Exits 1 while the fault is there, 0 on a correct backend, and 2 if it cannot run."
         return "".join(f"# {line}\n" for line in [*self.title.splitlines(), note])
 
 

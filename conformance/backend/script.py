@@ -50,6 +50,13 @@ class Unsupported(Exception):
 
 
 @dataclass(frozen=True)
+class Borrowing:
+    """News for the supervisor: a death is now that of this kernel, or again the case's own."""
+
+    kernel: tuple[str, str] | None
+
+
+@dataclass(frozen=True)
 class Traced:
     """A value, and the expression that stands for it in the reproduction."""
 

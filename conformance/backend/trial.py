@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from conformance.backend.apis import lacking_api
 from conformance.backend.calls import Calls, compile_calls
 from conformance.backend.program import Transcript
 from conformance.backend.script import Script, Traced, Unsupported, call_source
-from conformance.catalog import releases
 from conformance.catalog.case import Case
 from conformance.catalog.defects.record import Pin
-from conformance.catalog.op import Cell
+from conformance.catalog.op import Cell, Form
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.target import Target
 from conformance.catalog.tiers import TIERS
@@ -68,10 +68,16 @@ class Trial(Script):
     def calls(self) -> Calls:
         return self.calls_of(self.cell)
 
+    def form_of(self, cell: Cell) -> Form | None:
+        """The cell's call as this Paddle spells it, or None if it has no such call."""
+        forms = (cell.form, cell.form.as_older(cell.params.values))
+        return next((form for form in forms if form and not lacking_api(form.call)), None)
+
     def calls_of(self, cell: Cell, prefix: str = "") -> Calls:
-        form = releases.form_in(cell, self.target.paddle)
+        form = self.form_of(cell)
         if form is None:
-            raise Unsupported("release", f"Paddle {self.target.paddle} has no such call")
+            lacking = lacking_api(cell.form.call)
+            raise Unsupported("release", f"Paddle {self.target.paddle} has no {lacking}")
         key = (cell.op.name, cell.dtype, repr(cell.params.values), form, prefix)
         if key not in _calls:
             _calls[key] = compile_calls(cell, form, prefix)

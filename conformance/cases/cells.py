@@ -7,7 +7,7 @@ from conformance.stats import formats
 
 def wraps(cell: Cell) -> bool:
     """Whether the op calls another op's kernel, which that op's cases judge in more depth."""
-    return cell.op.name != cell.form.kernel
+    return cell.wraps
 
 
 def own_kernel(cell: Cell) -> bool:

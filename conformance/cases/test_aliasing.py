@@ -57,7 +57,7 @@ def test_same_tensor(trial: Trial) -> None:
     assert_is(same_type, True, "the tensor changed its dtype or place")
 
 
-@requirement("ALIAS-VIEW", fills, check="views-see-the-fill", needs=(NO_FALLBACK, VIEWS))
+@requirement("ALIAS-VIEW", fills, check="views-see-the-fill", needs=(NO_FALLBACK,))
 def test_views_see_the_fill(trial: Trial) -> None:
     """Views that were taken before a fill show the new values."""
     trial.reseed()
@@ -113,9 +113,19 @@ def test_one_law(trial: Trial) -> None:
 @requirement("ALIAS-TRANSPOSE", transposing, check="values-kept")
 def test_values_kept(trial: Trial) -> None:
     """After transpose_, each value is where NumPy's transpose puts it."""
+    assert_transposes(trial, shape_for(trial.cell.params.values["perm"]))
+
+
+@requirement("ALIAS-TRANSPOSE", headline(TRANSPOSES), check="square")
+def test_square(trial: Trial) -> None:
+    """A square keeps its shape, so only its values show whether it was transposed."""
+    assert_transposes(trial, [3, 3])
+
+
+def assert_transposes(trial: Trial, shape: list[int]) -> None:
     dtype, perm = trial.cell.dtype, trial.cell.params.values["perm"]
-    seen = trial.run(aliasing.transposed, trial.calls.apply, dtype, shape_for(perm))
-    expected = trial.run(aliasing.numbered_transposed, shape_for(perm), dtype, perm)
+    seen = trial.run(aliasing.transposed, trial.calls.apply, dtype, shape)
+    expected = trial.run(aliasing.numbered_transposed, shape, dtype, perm)
     assert_values(seen, expected, "the values are not the transposed ones")
 
 

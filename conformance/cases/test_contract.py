@@ -1,13 +1,17 @@
 """Shapes, sizes, invalid input and the kernel registry."""
 
+import contextlib
+
 import numpy as np
 import psutil
 
-from conformance.backend.probes import dispatch, drawing
+from conformance.backend.helpers import judge_helper, require_helpers
+from conformance.backend.probes import dispatch, drawing, graphs
 from conformance.backend.script import Unsupported
 from conformance.backend.trial import Trial
 from conformance.cases.cells import item_bytes
 from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.helpers import HELPER_KERNELS
 from conformance.catalog.needs import BACKWARD
 from conformance.catalog.op import ANY_SHAPE, PERMUTES, RANDOM, TRANSPOSES
 from conformance.catalog.ops import KERNELS, LEFT_OUT, NOT_RANDOM, RANDOM_NAME
@@ -132,7 +136,23 @@ def assert_registered(trial: Trial, kernel: str) -> None:
     assert_none(missing, f"{kernel!r} is not in this process's registry", "missing")
 
 
-@requirement("CONTRACT-COVERAGE", None, check="catalog-is-complete")
+@requirement("CONTRACT-HELPER", None, {name: name for name in HELPER_KERNELS}, check="helper", scenario="helpers")
+def test_helper(trial: Trial, name: str) -> None:
+    """A helper kernel gives NumPy's answer in each dtype, and in graphs if cases use it there."""
+    helper, start = HELPER_KERNELS[name], trial.transcript
+    for builder in (None, *[graphs.to_static, graphs.executor] * helper.in_graphs):
+        for dtype in helper.dtypes:
+            # With a broken helper in its own call, this one cannot be blamed.
+            with contextlib.suppress(Unsupported):
+                require_helpers(trial, helper.needs, dtype, builder)
+                trial.transcript = start
+                judge_helper(trial, name, dtype, builder)
+            if trial.findings:
+                return
+    trial.judged = True
+
+
+@requirement("CONTRACT-COVERAGE", None, check="catalog-is-complete", scenario="coverage")
 def test_catalog_is_complete(trial: Trial) -> None:
     """Every random kernel in the registry is in the catalog, or is left out on purpose."""
     names = trial.run(dispatch.kernels_like, RANDOM_NAME.pattern, trial.device.backends)

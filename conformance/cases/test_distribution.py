@@ -89,7 +89,7 @@ def test_each_parameter_counts(trial: Trial) -> None:
     for name, value in cell.params.values.items():
         params = replace(cell.params, values={**cell.params.values, name: value + 1})
         changed = replace(cell, params=params)
-        if releases.form_in(changed, trial.target.paddle):
+        if trial.form_of(changed):
             values = trial.calls_of(changed, f"other_{name}_").values
             other = trial.run(seeding.seeded, trial.seed, values, 4097)
             assert_differ(usual, other, f"{name}={value + 1} gives the values of {name}={value}")

@@ -32,7 +32,11 @@ def assert_same_factors(trial: Trial, recomputed: bool, fault: str) -> None:
 
 
 @requirement(
-    "GRAD-ZERO", differentiable(CUTS_GRADIENT), check="draw-cuts-the-gradient", needs=(BACKWARD,)
+    "GRAD-ZERO",
+    differentiable(CUTS_GRADIENT),
+    check="draw-cuts-the-gradient",
+    needs=(BACKWARD,),
+    helpers=("assign",),
 )
 def test_draw_cuts_the_gradient(trial: Trial) -> None:
     """The drawn values do not depend on the old ones, whatever flows back."""
@@ -53,6 +57,7 @@ def test_draw_cuts_the_gradient(trial: Trial) -> None:
     {"shared-upstream": False},
     check="other-branch",
     needs=(BACKWARD,),
+    helpers=("assign",),
 )
 @requirement(
     "GRAD-BRANCH",
@@ -60,7 +65,7 @@ def test_draw_cuts_the_gradient(trial: Trial) -> None:
     {"summed": True},
     check="other-branch",
     needs=(BACKWARD,),
-    helpers=("add", "add_grad"),
+    helpers=("assign", "add", "add_grad"),
 )
 def test_other_branch(trial: Trial, summed: bool) -> None:
     """The backward kernel works in place on its upstream, which another branch may share."""
@@ -73,7 +78,13 @@ def test_other_branch(trial: Trial, summed: bool) -> None:
     assert_values(upstream_after, upstream, "the fill changed the caller's upstream gradient")
 
 
-@requirement("GRAD-VIEW", differentiable(FILLS), check="fill-of-a-view", needs=(BACKWARD, VIEWS))
+@requirement(
+    "GRAD-VIEW",
+    differentiable(FILLS),
+    check="fill-of-a-view",
+    needs=(BACKWARD, VIEWS),
+    helpers=("assign",),
+)
 def test_fill_of_a_view(trial: Trial) -> None:
     """After a fill of part of a tensor, only the other elements get a gradient."""
     gradient = trial.run(
@@ -87,7 +98,7 @@ def test_fill_of_a_view(trial: Trial) -> None:
     differentiable(FILLS, TRANSPOSES),
     {"leaf": autograd.gradient_of_leaf, "saved-tensor": autograd.gradient_of_saved},
     check="overwriting",
-    helpers=("multiply", "multiply_grad", "add"),
+    helpers=("assign", "multiply", "multiply_grad", "add"),
 )
 def test_overwriting(trial: Trial, probe: Function) -> None:
     """The gradient of x * x needs the old x: it is 2x, or the op or its backward pass raises."""
@@ -101,7 +112,7 @@ def test_overwriting(trial: Trial, probe: Function) -> None:
     transposing,
     check="inverse-permutation",
     needs=(BACKWARD,),
-    helpers=STRIDED_HELPERS,
+    helpers=("assign", *STRIDED_HELPERS),
 )
 def test_inverse_permutation(trial: Trial) -> None:
     """The gradient of transpose_ is the upstream gradient, transposed back."""

@@ -2,6 +2,7 @@
 
 from conformance.backend.calls import Function
 from conformance.backend.elsewhere import elsewhere
+from conformance.backend.helpers import require_helpers
 from conformance.backend.probes import graphs, seeding
 from conformance.backend.script import Traced
 from conformance.backend.trial import SMALL, Trial
@@ -14,6 +15,7 @@ from conformance.runner.matrix import headline, requirement
 
 compiles = headline(GRAPH)
 MODES = {"to-static": graphs.to_static, "executor": graphs.executor}
+COMPILERS = (graphs.to_static, graphs.to_static_as_written)
 
 
 def call(trial: Trial) -> tuple[Function, Function, bool, int]:
@@ -21,14 +23,30 @@ def call(trial: Trial) -> tuple[Function, Function, bool, int]:
     return trial.calls.operand, trial.calls.apply, trial.cell.has(FILLS), trial.seed
 
 
+def require_graph_helpers(trial: Trial, builder: Function) -> None:
+    """A helper that works in eager mode may still be broken in a graph."""
+    declared = trial.target.rulebook.helpers_of(trial.case)
+    plain = graphs.to_static if builder in COMPILERS else graphs.executor
+    require_helpers(trial, [*declared, *trial.cell.form.helper_kernels], trial.cell.dtype, plain)
+
+
 def runs(trial: Trial, builder: Function) -> Traced:
     """One compilation serves three requirements."""
+    require_graph_helpers(trial, builder)
     return trial.run_once(graphs.runs, builder, *call(trial))
 
 
+@requirement(
+    "GRAPH-CALLS",
+    lambda cell: compiles(cell) and (cell.op.name, cell.dtype) == ("gaussian", F32),
+    {"as-written": graphs.to_static_as_written},
+    check="two-calls",
+    helpers=("concat",),
+)
 @requirement("GRAPH-CALLS", compiles, MODES, check="two-calls", helpers=("concat",))
 def test_two_calls(trial: Trial, builder: Function) -> None:
     """A compiler that takes random ops for pure ones merges the two."""
+    require_graph_helpers(trial, builder)
     first_call, second_call = trial.run(graphs.twice_in_one_graph, builder, *call(trial))
     assert_differ(first_call, second_call, "two identical calls give the same values")
 
@@ -68,11 +86,15 @@ def test_equals_eager(trial: Trial) -> None:
 )
 def test_one_result(trial: Trial) -> None:
     """An executor that runs random ops side by side lets them race for the generator."""
+    require_graph_helpers(trial, graphs.executor)
     operand, apply, inside, seed = call(trial)
     # An input that is made in the graph provokes more races, but a plug-in may lack its kernel.
     inside, size = inside or not trial.device.family, 2**16 // trial.cell.form.width
     varies = trial.run(graphs.varies_beside_rand, operand, apply, inside, seed, size, 400)
     assert_none(varies, "beside paddle.rand, one seed gives several results", "race")
+    if varies.value:
+        alone = trial.run(graphs.varies_alone, operand, apply, inside, seed, size)
+        assert_none(alone, "even with no other op, one seed gives several results", "differs")
 
 
 @requirement("GRAPH-RECOMPUTE", headline(SCALES), check="recompute", needs=(BACKWARD,))

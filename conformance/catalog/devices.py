@@ -89,6 +89,8 @@ class Device:
     unlisted: dict[str, list[str]] = field(default_factory=dict)
     # A ROCm build says "gpu" too, but has a generator of its own.
     rocm: bool = False
+    # Those of catalog.flags that are set, as NAME=VALUE.
+    flags: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:

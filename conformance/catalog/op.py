@@ -7,7 +7,7 @@ allowed in a product. The source may use `paddle`, `np`, `shape`, and the helper
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from conformance.catalog.dtypes import COMPLEX, DTYPES
@@ -35,14 +35,26 @@ class Rule(NamedTuple):
     requirement: str = "RANGE-STRUCTURE"
 
 
+class Older(NamedTuple):
+    """How releases before `until` spell a call, for the parameters that it `serves`."""
+
+    until: str
+    serves: Callable[..., bool]
+    call: str
+    seeded: str | None = None
+
+
 @dataclass(frozen=True)
 class Form:
     """One way to call an op, and how to read what it returns."""
 
+    # The random kernel under test, by its name in Paddle's registry.
     kernel: str
     # The call, on `x` if there is an operand; and the same call with the op seed `seed`.
     call: str
+    # Makes the right distribution from a parameter set's values.
     law: Callable[..., Law] | None
+    # Makes `x`.
     operand: str | None = None
     seeded: str | None = None
     # The law of each part of a complex output, if it is not `law`.
@@ -59,6 +71,26 @@ class Form:
     # call holds at once, which shrinks calls. Both are powers of two.
     width: int = 1
     bulk: int = 1
+    # Names in catalog.helpers: the kernels, other than its own, that Paddle's Python code calls.
+    helpers: tuple[str, ...] = ()
+    # Further random kernels that the call draws from. They must run on the device too.
+    more_kernels: tuple[str, ...] = ()
+    # The call in releases that lack this one.
+    older: Older | None = None
+
+    @property
+    def kernels(self) -> tuple[str, ...]:
+        return (self.kernel, *self.more_kernels)
+
+    def as_older(self, values: Mapping[str, Any]) -> "Form | None":
+        older = self.older
+        if older is None or not older.serves(**values):
+            return None
+        return replace(self, call=older.call, seeded=older.seeded, older=None)
+
+    @property
+    def helper_kernels(self) -> tuple[str, ...]:
+        return (*["full"] * ("paddle.full(" in f"{self.operand} {self.call}"), *self.helpers)
 
 
 @dataclass(frozen=True)
@@ -68,29 +100,47 @@ class Params:
     name: str
     values: Mapping[str, Any] = field(default_factory=dict)
     dtypes: tuple[str, ...] = DTYPES
+    # In place of the op's own.
     form: Form | None = None
     # The one requirement that judges this set, in place of the usual battery.
     only: str | None = None
     # Also judged for precision and order, as the headline is.
     thorough: bool = False
+    # Drawn with an op seed.
     op_seeded: bool = False
+    # Values in its sample, in place of the tier's number.
     size: int | None = None
 
 
 @dataclass(frozen=True)
 class Op:
+    # In case ids, reports and profiles.
     name: str
     form: Form
     params: tuple[Params, ...]
+    # The dtypes that it is judged in, where the device has the kernel.
     dtypes: tuple[str, ...]
     traits: tuple[str, ...]
+    # Other names that select it, such as its public API's.
     aliases: tuple[str, ...] = ()
     # For each kind of device that Paddle ships, the dtypes whose kernel it must have.
     shipped: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Its backward kernel.
     backward: str | None = None
     # The out-of-place op that this one is the in-place form of.
     twin: str | None = None
+    # Judged with larger samples and more cases, and at the deep tier.
     core: bool = False
+    # The first release with the op's API, if 2.6.2 lacks it. A run asks Paddle; `verify` reads this.
+    since: str | None = None
+    # An op that is named after its kernel judges that kernel in depth. Set this for one that is
+    # not, if no other op is.
+    own_kernel: bool = False
+
+    @property
+    def wraps(self) -> bool:
+        """Whether it calls another op's kernel, which that op's cases judge in more depth."""
+        return self.name != self.form.kernel and not self.own_kernel
 
 
 @dataclass(frozen=True)
@@ -112,6 +162,10 @@ class Cell:
     @property
     def thorough(self) -> bool:
         return self.headline or self.params.thorough
+
+    @property
+    def wraps(self) -> bool:
+        return self.op.wraps or self.form.kernel != self.op.form.kernel
 
     @property
     def kernel_dtype(self) -> str:

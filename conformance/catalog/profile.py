@@ -24,10 +24,10 @@ class Waiver:
         parts = (self.ops, self.dtypes, self.params)
         return " ".join([self.requirement, *(",".join(part) for part in parts if part)])
 
-    def covers(self, case: Case) -> bool:
+    def covers(self, case: Case, scenario: str | None = None) -> bool:
         return (
             case.requirement == self.requirement
-            and case.op in self.ops
+            and (case.op or scenario) in self.ops
             and (not self.dtypes or case.dtype in self.dtypes)
             and (not self.params or case.set_name in self.params)
         )

@@ -8,6 +8,7 @@ from packaging.version import InvalidVersion, Version
 
 from conformance.catalog.dtypes import BF16, C64, C128, F16
 from conformance.catalog.op import Cell, Form
+from conformance.catalog.ops import OPS
 
 # The releases that the suite was run on, and the commits of their official wheels.
 RELEASES = {
@@ -20,15 +21,8 @@ RELEASES = {
 OLDEST, *_, NEWEST = RELEASES
 PLATFORM = "linux-x86_64-libstdc++"
 
-# The first release with a public API.
-_API_SINCE = {
-    "random": "3.3.1",
-    "bernoulli_inplace": "3.0.0",
-    "binomial": "3.0.0",
-    "log_normal": "3.0.0",
-    "standard_gamma": "3.0.0",
-    "paddle.Generator": "3.3.1",
-}
+# The first release with each API that a case uses, and that is no op's.
+_API_SINCE = {"paddle.Generator": "3.3.1"}
 # The first release in which Paddle's own devices have a kernel for a dtype.
 _KERNEL_SINCE = {
     **{("cpu", "gaussian", dtype): "3.0.0" for dtype in (F16, BF16, C64, C128)},
@@ -44,11 +38,8 @@ _KERNEL_SINCE = {
     },
     ("xpu", "gaussian_inplace", "float32"): "3.3.1",
 }
-# Before this release a truncated normal had no bounds of its own: it was cut at mean ± 2 std.
-_BOUNDS_SINCE = "3.0.0"
 # The CUDA model's minstd paths (truncated, and any op seed) were checked against this release only.
 _MINSTD_SINCE = "3.3.1"
-_BOUNDS = ", a={a}, b={b}"
 
 
 @cache
@@ -79,28 +70,29 @@ def between(first: str = OLDEST, last: str = NEWEST) -> tuple[str, ...]:
 
 
 def has_api(name: str, version: str) -> bool:
-    return held_to(version)[0] in between(_API_SINCE.get(name, OLDEST))
+    """By what the known releases have. A run does not use this: it asks Paddle."""
+    since = OPS[name].since if name in OPS else _API_SINCE.get(name)
+    return _reaches(version, since or OLDEST)
 
 
 def has_kernel(kind: str, kernel: str, dtype: str, version: str) -> bool:
-    return held_to(version)[0] in between(_KERNEL_SINCE.get((kind, kernel, dtype), OLDEST))
+    return _reaches(version, _KERNEL_SINCE.get((kind, kernel, dtype), OLDEST))
 
 
 def cuda_model_holds(op: str, op_seed: int, version: str) -> bool:
     minstd = op_seed or op == "truncated_gaussian_random"
-    return not minstd or held_to(version)[0] in between(_MINSTD_SINCE)
+    return not minstd or _reaches(version, _MINSTD_SINCE)
 
 
 def form_in(cell: Cell, version: str) -> Form | None:
     """The cell's call as this version spells it, or None if it has no such call."""
-    form, values = cell.form, cell.params.values
+    form = cell.form
     if not has_api(cell.op.name, version):
         return None
-    if _BOUNDS not in form.call or held_to(version)[0] in between(_BOUNDS_SINCE):
-        return form
-    if (values["a"], values["b"]) != tuple(
-        values["mean"] + k * abs(values["std"]) for k in (-2, 2)
-    ):
-        return None
-    seeded = form.seeded and form.seeded.replace(_BOUNDS, "")
-    return replace(form, call=form.call.replace(_BOUNDS, ""), seeded=seeded)
+    if form.older and not _reaches(version, form.older.until):
+        return form.as_older(cell.params.values)
+    return form
+
+
+def _reaches(version: str, release: str) -> bool:
+    return rank(held_to(version)[0]) >= rank(release)

@@ -130,6 +130,8 @@ _TABLE = {
          "Shapes are 64-bit."),
         ("CONTRACT-REGISTERED", MUST, "Each expected kernel is registered under its exact name.",
          "The op's YAML names the kernel."),
+        ("CONTRACT-HELPER", MUST, "Each helper kernel that cases use, such as concat, works by "
+         "itself.", "The helper's API doc. Cases that need a broken one cannot be judged."),
         ("CONTRACT-WAIVERS", MUST, "No waiver has expired.", "The profile's own dates."),
         ("CONTRACT-INVALID", SHOULD, "Invalid parameters raise an exception.", _EXPECTED),
         ("CONTRACT-COVERAGE", SHOULD, "The catalog knows every random kernel in the registry.",

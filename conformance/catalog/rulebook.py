@@ -13,9 +13,11 @@ from conformance.catalog.case import Case
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.defects.record import Defect
 from conformance.catalog.devices import KINDS, MANDATORY, Device
+from conformance.catalog.flags import GAPS, Gap
 from conformance.catalog.op import Cell, Form, Op, Params
 from conformance.catalog.ops import KERNELS, OPS, op_names
 from conformance.catalog.requirements import REQUIREMENTS
+from conformance.catalog.scenarios import SCENARIO_OF
 
 PLUGIN = "plugin"
 Table = dict[str, Any]
@@ -28,6 +30,7 @@ class Rulebook:
         # These ops cannot be called: they hold only their kernels, dtypes and parameter sets.
         self.ops = {name: _op_from(name, row) for name, row in table["ops"].items()}
         self.defects = {row["id"]: Defect.from_row(row) for row in table["defects"]}
+        self.gaps = [Gap(**row) for row in table.get("gaps", ())]
 
     def kind_of(self, device: Device) -> str:
         return device.kind if device.kind in self.table["kinds"] else PLUGIN
@@ -42,12 +45,15 @@ class Rulebook:
     def helpers_of(self, case: Case) -> list[str]:
         return list(self.table["helpers"].get(f"{case.requirement}/{case.check}", ()))
 
+    def scenario_of(self, case: Case) -> str | None:
+        return self.table.get("scenarios", {}).get(f"{case.requirement}/{case.check}")
+
     def kernels_of(self, case: Case) -> list[tuple[str, str]]:
         """The kernels, each with its dtype, that must run on the device to judge the case."""
         cell, wanted = case.cell, self.needs_of(case)
         if cell is None:
             return []
-        op, kernels = cell.op, [(cell.form.kernel, cell.kernel_dtype)]
+        op, kernels = cell.op, [(kernel, cell.kernel_dtype) for kernel in cell.form.kernels]
         if needs.BACKWARD in wanted and op.backward and cell.form.kernel == op.form.kernel:
             kernels.append((op.backward, cell.dtype))
         if needs.TWIN in wanted and op.twin:
@@ -78,6 +84,8 @@ def live() -> Rulebook:
             "kinds": {kind: _kind_row(kind) for kind in (*KINDS, PLUGIN)},
             "needs": needs.NEEDS,
             "helpers": needs.HELPERS,
+            "scenarios": SCENARIO_OF,
+            "gaps": [gap._asdict() for gap in GAPS],
             "defects": [defect.row() for defect in DEFECTS.values()],
         }
     )
@@ -96,27 +104,29 @@ def _op_row(op: Op) -> Table:
         "kernel": op.form.kernel,
         "backward": op.backward,
         "twin": op.twin,
+        "own_kernel": op.own_kernel,
         # Whether Python builds the call or its operand from further kernels.
-        "composite": op.name != op.form.kernel or not plain,
+        "composite": op.wraps or not plain,
         "dtypes": " ".join(op.dtypes),
         "sets": " ".join(since),
         "since": {name: first for name, first in since.items() if first != releases.OLDEST},
         "kernels": {
-            cell.params.name: [cell.form.kernel, cell.form.kernel_dtype]
+            cell.params.name: [cell.form.kernel, cell.form.kernel_dtype, *cell.form.more_kernels]
             for cell in cells
-            if cell.form.kernel != op.form.kernel or cell.form.kernel_dtype
+            if cell.form.kernel != op.form.kernel or cell.form.kernel_dtype or cell.form.more_kernels
         },
     }
 
 
 def _op_from(name: str, row: Table) -> Op:
-    def form(kernel: str, dtype: str | None = None) -> Form:
-        return Form(kernel, "", None, kernel_dtype=dtype)
+    def form(kernel: str, dtype: str | None = None, *more: str) -> Form:
+        return Form(kernel, "", None, kernel_dtype=dtype, more_kernels=more)
 
     own = [row["kernel"]]
     params = tuple(Params(s, form=form(*row["kernels"].get(s, own))) for s in row["sets"].split())
     dtypes = tuple(row["dtypes"].split())
-    return Op(name, form(*own), params, dtypes, (), backward=row["backward"], twin=row["twin"])
+    others = {key: row[key] for key in ("backward", "twin", "own_kernel") if key in row}
+    return Op(name, form(*own), params, dtypes, (), **others)
 
 
 def _kind_row(kind: str) -> Table:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.catalog import releases
+from conformance.catalog.case import Case
 from conformance.catalog.devices import Device
+from conformance.catalog.flags import Gap
 from conformance.catalog.op import Cell
 from conformance.catalog.profile import Profile
 from conformance.catalog.rulebook import PLUGIN, Rulebook, live
@@ -68,6 +70,20 @@ class Target:
             return False
         listed = dtype not in device.unlisted.get(kernel, ())
         return listed or (op.name, dtype) in self.rulebook.mandatory
+
+    def gap_of(self, case: Case) -> Gap | None:
+        """The flag that keeps a case from being judged, if one does."""
+        for gap in self.rulebook.gaps:
+            if (
+                gap.flag in self.device.flags
+                and gap.need in ("", *self.rulebook.needs_of(case))
+                and gap.op in ("", case.op)
+                and gap.check in ("", case.check)
+                and gap.but_check != case.check
+                and (not gap.since or self.is_at_least(gap.since))
+            ):
+                return gap
+        return None
 
     @property
     def _own_rules(self) -> dict[str, Any]:

@@ -98,7 +98,7 @@ def _objection(
         return why and f"{why} (cause: {cause})"
     symptoms = {finding["symptom"] for finding in findings}
     if not symptoms & EARLY:
-        if not has_call(case, subject):
+        if subject.official and not has_call(case, subject):
             return f"Paddle {subject.paddle} has no such call"
         for kernel, dtype in kernels_of(case, subject):
             if reason := subject.device.why_not(kernel, dtype):

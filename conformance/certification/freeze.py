@@ -34,7 +34,7 @@ def freeze() -> str:
         "version": mustpass.VERSION,
         "tier": {"name": TIER, **TIERS[TIER]._asdict()},
         **table,
-        **{key: dict(sorted(table[key].items())) for key in ("needs", "helpers")},
+        **{key: dict(sorted(table[key].items())) for key in ("needs", "helpers", "scenarios")},
         "cases": cases,
     }
     return "{\n" + ",\n".join(f'"{key}": {_lines(value)}' for key, value in rules.items()) + "\n}\n"

@@ -26,7 +26,7 @@ from conformance.files import MIB, InputError, read_text
 from conformance.storage.profiles import Vocabulary
 
 # The list that `certify` runs. Raise it when the catalog changes after a release.
-VERSION = 1
+VERSION = 2
 FOLDER = Path(__file__).with_name("lists")
 
 
@@ -71,6 +71,8 @@ class MustPass(Rulebook):
             {word: tuple(ops.split()) for word, ops in self.rules["op_names"].items()},
             self.rules["kernels"],
             self.rules["requirements"],
+            self.defects,
+            set(self.rules.get("scenarios", {}).values()),
         )
 
     @classmethod

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from conformance.catalog import releases
 from conformance.catalog.dtypes import F32
-from conformance.catalog.needs import NO_FALLBACK, STRIDED_HELPERS, VIEWS
+from conformance.catalog.needs import NO_FALLBACK, STRIDED_HELPERS, TWIN, VIEWS
 from conformance.catalog.op import Cell
 from conformance.certification.mustpass import Listed, Subject
 from conformance.report.model import RED, UNJUDGED, Result
@@ -29,10 +30,13 @@ class Excuses:
         self.unaided: set[tuple[str, str, str]] = set()
         self.views: set[str] = set()
         self.broken: set[str | None] = set()
+        self.broken_helpers: set[str] = set()
         for case, result in results:
             symptoms = {finding["symptom"] for finding in result.get("findings", ())}
             if result["outcome"] in (*RED, "waived") and symptoms & _FATAL:
                 self.broken.add(case.op)
+            if case.requirement == "CONTRACT-HELPER" and symptoms:
+                self.broken_helpers.add(case.check)
             if case.cell is None or result["outcome"] in UNJUDGED or symptoms & EARLY:
                 continue
             self.kernels.update(kernels_of(case, self.subject))
@@ -47,13 +51,22 @@ class Excuses:
         """Why this cause cannot be true, if it cannot."""
         cell, subject = case.cell, self.subject
         if cause == "release":
-            return f"Paddle {subject.paddle} has this call" if has_call(case, subject) else None
+            # Of a development build, only what the oldest release has is certain.
+            development, _ = releases.rank(subject.paddle)
+            certain = has_call(case, subject) and not (development and _since(case, subject))
+            return f"Paddle {subject.paddle} has this call" if certain else None
         if cause == "cards" and cause in case.needs:
             return "the host has a second card" if subject.device.cards > 1 else None
         if cause == "views" and cause in case.needs:
             return "other cases had views" if case.dtype in self.views else None
         if cause == "broken" and cell and lacks in self._borrowed(case):
             return None if lacks in self.broken else f"no case of {lacks!r} shows it broken"
+        aided = cell and (self._composite(cell) or TWIN in case.needs)
+        if cause == "broken" and (aided or case.helpers):
+            shown = f"helper-{lacks}" in self.broken_helpers
+            return None if shown else f"the case of the helper {lacks!r} does not show it broken"
+        if cause == "flag" and (gap := subject.gap_of(case)) and gap.flag == lacks:
+            return None
         if cause == "kernel" and cell:
             return self._kernel(case, cell, lacks)
         if cause == "helper" and cell:
@@ -79,7 +92,7 @@ class Excuses:
         if helper not in self.helpers:
             return f"the registry's entry for {helper!r} was not recorded"
         # An op that is written in Python may take a step in float32.
-        dtypes = {cell.dtype, F32} if cell.op.name != cell.form.kernel else {cell.dtype}
+        dtypes = {cell.dtype, F32} if cell.wraps else {cell.dtype}
         if dtypes <= {dtype for place in places for dtype in self.helpers[helper][place]}:
             return f"the registry has {helper!r}"
         return None
@@ -87,9 +100,9 @@ class Excuses:
     def _places(self, case: Listed, cell: Cell, helper: str) -> list[str]:
         """Where the case would look for this helper; nowhere, if it has no use for it."""
         falls_back = helper not in STRIDED_HELPERS
-        composite = self.subject.rules["ops"][cell.op.name]["composite"]
+        composite = self._composite(cell)
         own = helper == cell.form.kernel
-        wraps = cell.op.name != cell.form.kernel and not own
+        wraps = cell.wraps and not own
         if NO_FALLBACK in case.needs and wraps and _call(cell) not in self.unaided:
             return ["device"]
         # Paddle runs an op on the CPU if its input has no elements.
@@ -100,6 +113,9 @@ class Excuses:
             return ["device", "cpu"] if falls_back else ["device"]
         return []
 
+    def _composite(self, cell: Cell) -> bool:
+        return self.subject.rules["ops"][cell.op.name]["composite"]
+
     def _borrowed(self, case: Listed) -> list[str]:
         return [kernel for kernel, _ in self.subject.rulebook.borrowed_by(case)]
 
@@ -109,10 +125,15 @@ def kernels_of(case: Listed, subject: Subject) -> list[tuple[str, str]]:
 
 
 def has_call(case: Listed, subject: Subject) -> bool:
+    """Whether the release that the build is judged as has it."""
+    return all(map(subject.is_at_least, _since(case, subject)))
+
+
+def _since(case: Listed, subject: Subject) -> list[str]:
     firsts = [first for api, first in subject.rules["apis"].items() if api in case.needs]
     if case.op and (first := subject.rules["ops"][case.op]["since"].get(case.set_name)):
         firsts.append(first)
-    return all(map(subject.is_at_least, firsts))
+    return firsts
 
 
 def _call(cell: Cell) -> tuple[str, str, str]:

@@ -61,5 +61,8 @@ class _Observed:
         op_seed = seed * self.cell.params.op_seeded
         return [self._trial.calls.values(size, op_seed) for size in sizes]
 
+    def view(self, output: Array) -> Array:
+        return self._trial.calls.view(output)
+
     def once(self, key: Hashable, compute: Callable[[], bool]) -> bool:
         return self._trial.once(key, compute)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from conformance import __version__
 from conformance.backend.discovery import discover
-from conformance.catalog import releases
+from conformance.catalog import flags, releases
 from conformance.catalog.dtypes import FLOATING
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import KERNELS, OPS
@@ -52,7 +52,15 @@ def run(args: argparse.Namespace) -> int:
         target = target_of(device, facts, profile, datetime.date.today())
         print("", *_describe(target), sep="\n")
         problems += _problems(target)
-    print("\nTo fix:" if problems else "\nNothing to fix.", *dict.fromkeys(problems), sep="\n  ")
+    chosen = dict.fromkeys(flag for device in devices for flag in device.flags)
+    if chosen:
+        print("\nFlags:", *map(flags.described, chosen), sep="\n  ")
+    if problems:
+        print("\nTo fix:", *dict.fromkeys(problems), sep="\n  ")
+    elif limiting := [flag.partition("=")[0] for flag in chosen if flags.gaps_of(flag)]:
+        print(f"\nThe suite can run. To judge every case, unset {' and '.join(limiting)}.")
+    else:
+        print("\nNothing to fix.")
     return int(bool(problems))
 
 
@@ -72,7 +80,7 @@ def _describe(target: Target) -> Iterator[str]:
 
 
 def _problems(target: Target) -> Iterator[str]:
-    """Kernels that the device owes and lacks, misspelt ones, and goldens that cannot be read."""
+    """Kernels that the device must have and lacks, misspelt ones, and goldens that cannot be read."""
     device = target.device
     for op in OPS.values():
         for kernel in filter(None, (op.form.kernel, op.backward)):
@@ -85,7 +93,7 @@ def _problems(target: Target) -> Iterator[str]:
                     target.owes(Cell(op, dtype, op.params[0]), kernel) or _misspelt(target, kernel)
                 )
             ]
-            if lacking and op.name == op.form.kernel and releases.has_api(op.name, target.paddle):
+            if lacking and not op.wraps and releases.has_api(op.name, target.paddle):
                 reason = device.why_not(kernel, lacking[0]) or ""
                 yield reason.replace(lacking[0], "/".join(lacking), 1)
         try:

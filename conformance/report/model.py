@@ -78,6 +78,7 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
         for device in heading["run"]["selection"]["devices"]
     }
     uses = Counter(r.get("waiver") for r in ordered if r["outcome"] == "waived")
+    alpha = heading["run"].get("alpha", ALPHA)
     tests = {device: sum("alpha" in r for r in own) for device, own in by_device.items()}
     counts = Counter(r["outcome"] for r in ordered)
     return {
@@ -91,7 +92,7 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
             },
         },
         "counts": {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]},
-        "false_alarms": {"alpha": ALPHA, "budget": TEST_BUDGET, "tests": tests},
+        "false_alarms": {"alpha": alpha, "budget": round(TEST_BUDGET * ALPHA / alpha), "tests": tests},
         "waivers": [{**w, "used": uses[index]} for index, w in enumerate(heading["waivers"])],
         "results": ordered,
     }

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
+from conformance.catalog.helpers import HELPER_KERNELS
 from conformance.catalog.ops import OPS
 from conformance.report import fixes
 from conformance.report.folder import DEFAULT
@@ -144,8 +145,21 @@ def remarks(report: Report) -> list[str]:
     return [
         *([power] if tests else []),
         *run["notes"],
+        *broken_helpers(report),
         *nights(report),
         *gaps(report),
+    ]
+
+
+def broken_helpers(report: Report) -> list[str]:
+    """Each once, even where the selection leaves out the helper's own case."""
+    causes = ((r["device"], r.get("unsupported", {})) for r in report["results"])
+    broken = Counter((d, why.get("lacks")) for d, why in causes if why.get("cause") == "broken")
+    return [
+        f"The helper kernel {name!r} is broken on {device}, so {cases(count)} could not be judged. "
+        "To see why, run with --rng-op helpers."
+        for (device, name), count in broken.items()
+        if name in HELPER_KERNELS
     ]
 
 

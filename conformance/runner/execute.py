@@ -14,7 +14,7 @@ from conformance.backend.lazy import paddle
 from conformance.backend.script import Ended, Finding, Unsupported
 from conformance.backend.trial import Job, NoGolden, Trial
 from conformance.catalog.op import Cell
-from conformance.catalog.ops import OPS
+from conformance.catalog.ops import plain_cell
 from conformance.catalog.target import Target
 from conformance.checks.predictions import check_predictions
 from conformance.runner.matrix import spec_of, specs
@@ -113,7 +113,6 @@ def _judge(trial: Trial, watch: Watch, debug: bool) -> Evidence:
 
 def plain_call(trial: Trial) -> None:
     """The most ordinary use of the case's kernel. One that dies here dies in every case."""
-    op = OPS[trial.cell.form.kernel]
-    calls = trial.calls_of(Cell(op, trial.cell.kernel_dtype, op.params[0]))
+    calls = trial.calls_of(plain_cell(trial.cell.form.kernel, trial.cell.kernel_dtype))
     trial.run(calls.values, 256)
     trial.judged = True

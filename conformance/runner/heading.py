@@ -5,6 +5,7 @@ from typing import Any
 from packaging.version import InvalidVersion, Version
 
 from conformance import __version__
+from conformance.catalog import flags
 from conformance.catalog.releases import NEWEST
 from conformance.catalog.tiers import TIERS
 from conformance.report.model import FORMAT, Report, ids_digest, suite_digest
@@ -20,6 +21,7 @@ def heading(plan: Plan) -> Report:
         "seed": plan.seed,
         "tier": plan.tier,
         "strict": plan.strict,
+        "alpha": plan.alpha,
         "draws": tier.draws,
         "sensitivity": {"mean_shift": tier.mean_shift, "std_error": tier.std_error},
         "selection": {
@@ -51,7 +53,9 @@ def heading(plan: Plan) -> Report:
 
 def notes(plan: Plan) -> list[str]:
     """What a reader must know before trusting the verdicts."""
-    return [*_version_notes(plan.machine.facts["paddle"]), *_golden_notes(plan)]
+    chosen = dict.fromkeys(flag for t in plan.targets.values() for flag in t.device.flags)
+    version = plan.machine.facts["paddle"]
+    return [*_version_notes(version), *map(flags.described, chosen), *_golden_notes(plan)]
 
 
 def _version_notes(version: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -15,10 +15,14 @@ from conformance.catalog.needs import HELPERS, NEEDS
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS, cells
 from conformance.catalog.requirements import REQUIREMENTS
+from conformance.catalog.scenarios import SCENARIO_OF, SCENARIOS
 from conformance.catalog.target import Target
 from conformance.files import InputError
+from conformance.stats.bounds import ALPHA, TEST_BUDGET
 
 CaseFunction = TypeVar("CaseFunction", bound=Callable[..., None])
+# The chance that a correct device fails a run.
+DEVICE_BUDGET = ALPHA * TEST_BUDGET
 Where = Callable[[Cell], bool]
 
 
@@ -53,14 +57,17 @@ def requirement(
     needs: tuple[str, ...] = (),
     helpers: tuple[str, ...] = (),
     statistical: bool = False,
+    scenario: str = "",
 ) -> Callable[[CaseFunction], CaseFunction]:
     """Make a function a case of one requirement, for each cell that `where` accepts.
 
     `check` is the second part of the case's id. Each of `variants` is a check of its own, whose
     value is the function's second argument. `needs` are words of catalog.needs, and `helpers` are
     the other kernels that the check calls. The runner proves both before it calls the function.
+    A case with no cell, whose `where` is None, names one of catalog.scenarios.
     """
     assert name in REQUIREMENTS, name
+    assert scenario in ("", *SCENARIOS), scenario
 
     def declare(function: CaseFunction) -> CaseFunction:
         base = check or function.__name__.removeprefix("test_").replace("_", "-")
@@ -70,7 +77,8 @@ def requirement(
             spec = Spec(name, own, function, arguments, *how)
             if _SPECS.setdefault((name, own), spec).function.__qualname__ != function.__qualname__:
                 raise InputError(f"{function.__name__}: another case is already {name}/{own}")
-            for table, words in ((NEEDS, needs), (HELPERS, helpers)):
+            table: dict[str, Any]
+            for table, words in ((NEEDS, needs), (HELPERS, helpers), (SCENARIO_OF, scenario)):
                 table |= {f"{name}/{own}": words} if words else {}
         return function
 
@@ -120,6 +128,15 @@ def cases_for(target: Target, tier: str) -> list[Case]:
     known = set(general)
     pinned = [d.pinned_case(name) for d in DEFECTS.values() if d.pin.seed is not None]
     return general + [case for case in pinned if case._replace(params=case.set_name) in known]
+
+
+def alpha_for(targets: Iterable[Target]) -> float:
+    """Each statistical case's share of a device's false-alarm budget.
+
+    It counts the deep tier's cases, whatever is selected, so a case gives the same result alone.
+    """
+    tests = max(sum(spec_of(c).statistical for c in cases_for(t, "deep")) for t in targets)
+    return min(ALPHA, DEVICE_BUDGET / tests)
 
 
 def _expand(spec: Spec, target: Target, tier: str) -> Iterator[Case]:

@@ -76,7 +76,8 @@ def _unexplained(
     )
     if target.rulebook.level_of(case) == SHOULD and (outcome == "failed" or tolerable):
         outcome = "failed" if strict else "advisory"
-    waivers = [waiver for waiver in target.profile.waivers if waiver.covers(case)]
+    scenario = target.rulebook.scenario_of(case)
+    waivers = [waiver for waiver in target.profile.waivers if waiver.covers(case, scenario)]
     for waiver in waivers:
         if target.today <= waiver.expires:
             note = f"waived until {waiver.expires}: {waiver.reason}"

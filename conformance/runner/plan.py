@@ -9,6 +9,7 @@ from pathlib import Path
 from conformance.backend.discovery import Machine
 from conformance.catalog.case import Case
 from conformance.catalog.profile import Profile
+from conformance.catalog.rulebook import live
 from conformance.catalog.target import Target
 from conformance.moved import moved_to
 from conformance.runner import matrix
@@ -33,6 +34,10 @@ class Plan:
     dtypes: tuple[str, ...]
     ids: tuple[str, ...]
     shard: tuple[int, int] | None
+
+    @cached_property
+    def alpha(self) -> float:
+        return matrix.alpha_for(self.targets.values())
 
     def unsharded(self) -> list[Case]:
         return list(self._selected)
@@ -66,14 +71,16 @@ class Plan:
         return [case for case in cases if parts[group(case)] == self.shard[0] - 1]
 
     def _chosen(self, case: Case) -> bool:
-        return (not self.ops or case.op in self.ops) and (
+        subject = case.op or live().scenario_of(case)
+        return (not self.ops or subject in self.ops) and (
             not self.dtypes or case.dtype in self.dtypes
         )
 
 
 def group(case: Case) -> str:
     """Cases of one group run on one worker, so that each sample is drawn once."""
-    return f"{case.device}/{_TOGETHER.get(case.requirement) or f'{case.op}/{case.dtype}'}"
+    own = f"{case.op}/{case.dtype}" if case.op else f"{case.requirement}/{case.check}"
+    return f"{case.device}/{_TOGETHER.get(case.requirement, own)}"
 
 
 __getattr__ = moved_to(

@@ -13,6 +13,7 @@ from conformance.catalog.dtypes import DTYPE_NAMES, F32
 from conformance.catalog.names import resolve_names
 from conformance.catalog.ops import OPS, op_names
 from conformance.catalog.profile import Profile
+from conformance.catalog.scenarios import SCENARIOS
 from conformance.catalog.target import Target
 from conformance.catalog.tiers import DEFAULT_SEED, TIERS
 from conformance.files import InputError, unknown
@@ -35,11 +36,11 @@ def make_plan(options: Any) -> Plan:
     tier = "quick" if given("tier") is None else given("tier").strip().lower()
     if tier not in TIERS:
         raise InputError(f"--rng-tier: {unknown('tier', tier, TIERS)}")
-    ops = resolve_names("op", given("op") or [], op_names())
+    ops = resolve_names("op", given("op") or [], op_names() | {s: (s,) for s in SCENARIOS})
     dtypes = resolve_names("dtype", given("dtype") or [], DTYPE_NAMES)
     named = [_case(text) for text in given("case") or []]
     if tier == "deep" and not named:
-        dtypes = dtypes or ((F32,) if all(F32 in OPS[op].dtypes for op in ops) else ())
+        dtypes = dtypes or ((F32,) if all(op in OPS and F32 in OPS[op].dtypes for op in ops) else ())
         ops = ops or tuple(name for name, op in OPS.items() if op.core)
     seed = _whole("--rng-seed", given("seed"), DEFAULT_SEED, 0)
     patience = _whole("--rng-timeout", given("timeout"), TIERS[tier].patience, 1)
@@ -116,7 +117,8 @@ def _check_selection(plan: Plan) -> None:
     if missing := set(plan.ids) - {case.id for case in cases}:
         raise InputError(f"no case has the id {min(missing)} with these options")
     if not cases:
-        held = "; ".join(f"{op} has {', '.join(OPS[op].dtypes)}" for op in plan.ops)
+        dtypes = {op: ", ".join(OPS[op].dtypes) if op in OPS else "no dtype" for op in plan.ops}
+        held = "; ".join(f"{op} has {own}" for op, own in dtypes.items())
         raise InputError(f"the selection matches no case: {held}")
     if not plan.cases():
         raise InputError("this shard has no case: the selection is too small for so many shards")

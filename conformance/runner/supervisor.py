@@ -95,7 +95,8 @@ class Supervisor:
     ) -> Evidence:
         plan, cell = self.plan, case.cell
         target = plan.targets[case.device]
-        job = Job(case, function, arguments, target, plan.seed, plan.tier, matrix.pin_of(case))
+        pin = matrix.pin_of(case)
+        job = Job(case, function, arguments, target, plan.seed, plan.tier, pin, alpha=plan.alpha)
         if self.in_process:
             return self._attempt_here(job)
         kernel = (case.device, cell.form.kernel if cell else "")

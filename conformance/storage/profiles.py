@@ -14,6 +14,7 @@ from conformance.catalog.op import Op
 from conformance.catalog.ops import KERNELS, OPS, op_names
 from conformance.catalog.profile import Profile, Waiver
 from conformance.catalog.requirements import REQUIREMENTS
+from conformance.catalog.scenarios import SCENARIOS
 from conformance.files import MIB, InputError, read_text, unknown, validate
 from conformance.schemas import TEXT, closed, list_of, record
 
@@ -61,6 +62,7 @@ class Vocabulary(NamedTuple):
     kernels: Collection[str] = KERNELS
     requirements: Collection[str] = REQUIREMENTS
     defects: Collection[str] = DEFECTS
+    scenarios: Collection[str] = SCENARIOS
 
 
 def read_profile(path: Path, words: Vocabulary = Vocabulary()) -> Profile:  # noqa: B008
@@ -144,8 +146,8 @@ def _waiver(where: str, table: dict[str, Any], words: Vocabulary) -> Waiver:
     requirement = _id(
         f"{where}.requirement", "requirement", table["requirement"], words.requirements
     )
-    names = _resolve(f"{where}.op", "op", table["op"], words.spellings)
-    ops = [words.ops[name] for name in names]
+    names = _resolve(f"{where}.op", "op", table["op"], {**words.spellings, **{name: (name,) for name in words.scenarios}})
+    ops = [words.ops[name] for name in names if name in words.ops]
     sets = {p.name.lower(): (p.name,) for op in ops for p in op.params}
     return Waiver(
         requirement=requirement,

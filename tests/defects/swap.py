@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import datetime
+from functools import partial
+from types import FunctionType
 from unittest import mock
 
 import numpy as np
@@ -27,7 +29,17 @@ class Verdict:
     detail: str
 
 
-def judge(name, call=None, then=None, setup="", release=NEWEST, layer="cpu", seed=2026, size=None):
+def judge(
+    name,
+    call=None,
+    then=None,
+    setup="",
+    release=NEWEST,
+    layer="cpu",
+    seed=2026,
+    size=None,
+    flags=(),
+):
     """The verdict on the case `name`, an id without its device. Runs in a kernel process.
 
     `call` is source for the cell's call, as in a Form. It may give a NumPy array.
@@ -40,6 +52,7 @@ def judge(name, call=None, then=None, setup="", release=NEWEST, layer="cpu", see
 
     case = Case.parse(f"{name}/cpu")
     device = {"cpu": Device("cpu"), "cuda": Device("cpu", **H100), "plugin": Device("cpu")}[layer]
+    device = dataclasses.replace(device, flags=list(flags))
     target = Target(device, release, "a test", PLATFORM, datetime.date(2026, 1, 1))
     spec, real = matrix.spec_of(case), calls.compile_calls
     pin = matrix.pin_of(case)
@@ -58,7 +71,10 @@ def judge(name, call=None, then=None, setup="", release=NEWEST, layer="cpu", see
             if then:
                 sources = [s and f"(lambda y: {then})(np.array(read({s})))" for s in sources]
             made = real(cell, dataclasses.replace(form, call=sources[0], seeded=sources[1]))
-            made.draw.__globals__.update(scope)
+            # As partials, since a reproduction would look for the source of plain functions.
+            made.draw.__globals__.update(
+                {k: partial(v) if isinstance(v, FunctionType) else v for k, v in scope.items()}
+            )
             return made
 
         undo.enter_context(mock.patch.object(trial, "compile_calls", swapped))

@@ -16,12 +16,16 @@ from conformance.runner import matrix
 from conformance.stats import bounds
 
 
-@pytest.mark.parametrize("tier", TIERS)
-@pytest.mark.parametrize("kind", ["cpu", "gpu", "xpu", "some_npu"])
-def test_a_device_stays_within_the_budget(kind, tier):
-    """A case spends at most one α, so counting all that could is on the safe side."""
+@pytest.mark.parametrize("copies", [1, 3, 40])
+@pytest.mark.parametrize("kind", ["cpu", "some_npu"])
+def test_a_device_stays_within_the_budget_for_any_number_of_tests(kind, copies, monkeypatch):
     target = Target(Device(kind, cards=2), "3.3.1", "", "", datetime.date(2026, 1, 1))
-    assert 1000 < len(matrix.cases_for(target, tier)) <= bounds.TEST_BUDGET
+    cases = matrix.cases_for(target, "deep") * copies
+    monkeypatch.setattr(matrix, "cases_for", lambda *_: cases)
+    tests, alpha = sum(matrix.spec_of(c).statistical for c in cases), matrix.alpha_for([target])
+    assert 1000 < tests < len(cases)
+    assert tests * alpha <= 1.000001e-5
+    assert alpha == pytest.approx(min(1e-9, 1e-5 / tests), rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("tier", TIERS.values(), ids=TIERS)

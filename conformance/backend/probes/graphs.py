@@ -17,6 +17,15 @@ Runner = Callable[..., list[Array]]
 
 
 def to_static(build: Function, x: Tensor) -> Runner:
+    """With oneDNN on, outputs are copied: to_static frees one that a oneDNN kernel gives."""
+    flags = paddle.base.core.globals()
+    names = set(flags.keys()) & {"FLAGS_use_onednn", "FLAGS_use_mkldnn"}
+    if any(flags[name] for name in names):
+        return to_static_as_written(lambda x: [paddle.assign(y) for y in build(x)], x)
+    return to_static_as_written(build, x)
+
+
+def to_static_as_written(build: Function, x: Tensor) -> Runner:
     # There is no control flow to convert, so the function is traced as it is.
     compiled = paddle.jit.to_static(paddle.jit.not_to_static(build), full_graph=True)
 
@@ -84,10 +93,17 @@ def runs(
     builder: Function, operand: Function, apply: Function, inside: bool, seed: int
 ) -> list[Array]:
     """A run after a seed, the run after it, a run after that seed again, and the eager draw."""
+    paddle.seed(seed + 1)
     run = graph_of(builder, lambda op: [op()], operand, apply, inside, 256)
     results = [*run(seed), *run(), *run(seed)]
     paddle.seed(seed)
     return [*results, read(apply(operand([256])))]
+
+
+def varies_alone(operand: Function, apply: Function, inside: bool, seed: int, size: int) -> int:
+    """1 if a program of this op alone, reseeded for each run, changes its result."""
+    run = graph_of(executor, lambda op: [op()], operand, apply, inside, size)
+    return int(len({run(seed)[0].tobytes() for _ in range(8)}) > 1)
 
 
 def varies_beside_rand(

@@ -61,12 +61,15 @@ paddle.poisson(paddle.full([1], 3e9, "float64"))""",
         layer=("cpu", "cuda"),
         releases=ALL,
         signs=(
-            accepts(f"gaussian gaussian_inplace {TRUNCATED}", "negative-std crossed-bounds"),
-            accepts("uniform", "crossed-bounds"),
-            accepts("exponential", "negative-rate"),
-            accepts("standard_gamma dirichlet poisson", "negative"),
-            accepts("binomial", "above-one"),
-            accepts("random", "empty-range"),
+            accepts(
+                ops=("gaussian", "gaussian_inplace", TRUNCATED),
+                params=("negative-std", "crossed-bounds"),
+            ),
+            accepts(ops=("uniform",), params=("crossed-bounds",)),
+            accepts(ops=("exponential",), params=("negative-rate",)),
+            accepts(ops=("standard_gamma", "dirichlet", "poisson"), params=("negative",)),
+            accepts(ops=("binomial",), params=("above-one",)),
+            accepts(ops=("random",), params=("empty-range",)),
         ),
         pin=Pin("CONTRACT-INVALID/refusal/gaussian/float32/negative-std"),
         snippet="""try:
@@ -75,7 +78,7 @@ except ValueError:
     pass
 else:
     raise AssertionError("accepted")""",
-        basis="No such law exists; the docs do not promise a refusal (SHOULD).",
+        basis="No such distribution exists; the docs do not promise a refusal (SHOULD).",
         seen_on=ON_CUDA_TOO,
     ),
     Defect(
@@ -102,8 +105,8 @@ else:
         layer=("api",),
         releases=ALL,
         signs=(
-            accepts("bernoulli_inplace geometric", "above-one not-a-number"),
-            accepts("cauchy log_normal", "negative-scale negative-std"),
+            accepts(ops=("bernoulli_inplace", "geometric"), params=("above-one", "not-a-number")),
+            accepts(ops=("cauchy", "log_normal"), params=("negative-scale", "negative-std")),
         ),
         pin=Pin("CONTRACT-INVALID/refusal/geometric/float32/above-one"),
         snippet="""try:
@@ -112,7 +115,7 @@ except ValueError:
     pass
 else:
     raise AssertionError("accepted")""",
-        basis="No such law exists; the docs do not promise a refusal (SHOULD).",
+        basis="No such distribution exists; the docs do not promise a refusal (SHOULD).",
     ),
     Defect(
         id="C28",
@@ -151,11 +154,11 @@ paddle.create_parameter([0], "float32", default_initializer=uniform).numpy()""",
                 says=says,
             )
             for ops, says in (
-                ("cauchy geometric", "shape of broadcast output"),
-                ("dirichlet", "expand_v2 op must be greater than 0"),
-                ("dirichlet", "need be reduced must not empty"),
-                ("truncated_gaussian_random", "Tensor has not been initialized"),
-                ("gaussian uniform truncated_gaussian_random", "size to be larger than 0"),
+                (("cauchy", "geometric"), "shape of broadcast output"),
+                (("dirichlet",), "expand_v2 op must be greater than 0"),
+                (("dirichlet",), "need be reduced must not empty"),
+                ((TRUNCATED,), "Tensor has not been initialized"),
+                (("gaussian", "uniform", TRUNCATED), "size to be larger than 0"),
             )
         ),
         pin=Pin("CONTRACT-SHAPE/shape-zero-size/dirichlet/float32/mixed"),
@@ -169,7 +172,7 @@ paddle.create_parameter([0], "float32", default_initializer=uniform).numpy()""",
         releases=between(last="2.6.2"),
         signs=(
             Sign(
-                requirements=" ".join(REQUIREMENTS),
+                requirements=tuple(REQUIREMENTS),
                 symptoms=("missing",),
                 ops=("gaussian_inplace",),
                 says="'gaussian_inpalce'",

@@ -1,7 +1,22 @@
 """Defects that give a wrong gradient."""
 
-from conformance.catalog.defects.record import Defect, Pin, Sign
+import numpy as np
+
+from conformance.catalog.defects.record import Defect, Observed, Pin, Sign
 from conformance.catalog.defects.words import ALL
+
+
+def _flows_as_if_unfilled(seen: Observed) -> bool:
+    gradient, *_ = seen.subjects
+    return bool(np.array_equal(gradient, [1, 1, 1, 1]))
+
+
+def _uses_the_new_values(seen: Observed) -> bool:
+    """The gradient of x * x is twice the values that the fill drew."""
+    gradient, *_ = seen.subjects
+    (drawn,) = seen.calls(seen.seed, [4])
+    return bool(np.array_equal(gradient, 2 * drawn.reshape(2, 2)))
+
 
 DEFECTS = [
     Defect(
@@ -13,8 +28,7 @@ DEFECTS = [
             Sign(
                 requirements=("GRAD-VIEW",),
                 symptoms=("wrong",),
-                figures={"seen": (2, 2)},
-                says="of [1",
+                predicts=_flows_as_if_unfilled,
             ),
         ),
         pin=Pin("GRAD-VIEW/fill-of-a-view/gaussian_inplace/float32/shifted"),
@@ -30,7 +44,14 @@ assert x.grad.tolist() == [0, 0, 2, 2]""",
         title="exponential_ overwrites tensors that autograd still needs",
         layer=("api",),
         releases=ALL,
-        signs=(Sign(requirements=("GRAD-MISUSE",), symptoms=("wrong",), ops=("exponential",)),),
+        signs=(
+            Sign(
+                requirements=("GRAD-MISUSE",),
+                symptoms=("wrong",),
+                ops=("exponential",),
+                predicts=_uses_the_new_values,
+            ),
+        ),
         pin=Pin("GRAD-MISUSE/overwriting-saved-tensor/exponential/float32/fast"),
         snippet="""x = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
 y = x.clone()

@@ -46,6 +46,9 @@ class Observed(Protocol):
     def calls(self, seed: int, sizes: Sequence[int]) -> list[Array]:
         """The values of calls of these sizes after a seed: the op seed, in a set that uses one."""
 
+    def view(self, output: Array) -> Array:
+        """The flat values that the cell picks from an output of its call."""
+
     def once(self, key: Hashable, compute: Callable[[], bool]) -> bool:
         """One answer for all the cases that share this sample."""
 
@@ -123,6 +126,8 @@ class Defect:
     upstream: str = ""
     # Rare or racy: a run that does not show it proves nothing.
     by_chance: bool = False
+    # If it shows only under a flag: the flags of catalog.flags, any one of which brings it out.
+    flags: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _join(self, "layer")
@@ -163,14 +168,21 @@ class Defect:
         """Whether the case runs code of a layer and a release that has this defect."""
         cell = case.cell
         layers = ("api", target.engine(cell.form.kernel if cell else ""), target.device.family)
-        return _allows(self.layer, *layers) and bool(set(self.releases) & set(target.releases))
+        return (
+            _allows(self.layer, *layers)
+            and bool(set(self.releases) & set(target.releases))
+            and _allows(" ".join(self.flags), *target.device.flags)
+        )
 
     def confirmed(self, target: "Target") -> bool:
         shared = self.layer in ("api", "plugin")
         return target.official and (shared or target.device.kind in self.strict_on + self.seen_on)
 
     def must_show(self, target: "Target", case: Case) -> bool:
-        strict = target.official and target.device.kind in self.strict_on
+        """Only where it was reproduced: a flag that it does not need may hide it."""
+        device = target.device
+        strict = target.official and device.kind in self.strict_on
+        strict = strict and set(device.flags) <= set(self.flags)
         return strict and self.id not in target.profile.fixed and self.excuses(target, case)
 
 

@@ -1,6 +1,7 @@
 """Defects in seeding, and in how calls share the generator."""
 
-from conformance.catalog.defects.record import Defect, Pin, Sign
+from conformance.catalog.defects import stream_predictions as predict
+from conformance.catalog.defects.record import Defect, Pin, Sign, Words
 from conformance.catalog.defects.words import (
     ALL,
     IN_PADDLES_KERNEL,
@@ -10,15 +11,51 @@ from conformance.catalog.defects.words import (
 )
 from conformance.catalog.releases import between
 
-OP_SEEDED = "gaussian gaussian_inplace uniform uniform_inplace"
+OP_SEEDED = ("gaussian", "gaussian_inplace", "uniform", "uniform_inplace")
+# The parameter sets for which random_ takes 64-bit words.
+WIDE_SETS = ("above-switch", "all-of-int32", "default", "forty-bits", "most-of-int64")
 
 
-def _first_values(ops: str, params: str) -> Sign:
-    return Sign("INDEP-POSITION", "unlike", ops, params=params, figures={"seen": (0.97, 1)})
+def _high_bits(*ops: str) -> Sign:
+    return Sign(
+        requirements=("SEED-HIGH-BITS",),
+        symptoms=("identical",),
+        ops=ops,
+        predicts=predict.keeps_32_bits,
+    )
 
 
-def _multiples(ops: str, params: str) -> Sign:
-    return Sign("INDEP-SEEDS", "correlated overlap", ops, params=params, says="seeds 1 and 2,")
+def _first_values(ops: Words, params: Words = ()) -> Sign:
+    return Sign(
+        requirements=("INDEP-POSITION",),
+        symptoms=("unlike",),
+        ops=ops,
+        params=params,
+        predicts=predict.small_seeds_start_minstd,
+    )
+
+
+def _multiples(ops: Words, params: Words = ()) -> Sign:
+    return Sign(
+        requirements=("INDEP-SEEDS",),
+        symptoms=("correlated", "overlap"),
+        ops=ops,
+        params=params,
+        says="seeds 1 and 2,",
+        predicts=predict.seeds_1_and_2_start_minstd,
+    )
+
+
+def _overlap(dtypes: Words, ops: Words = (), params: Words = ()) -> Sign:
+    return Sign(
+        requirements=("INDEP-CALLS",),
+        checks=("large-calls",),
+        symptoms=("overlap",),
+        ops=ops,
+        dtypes=dtypes,
+        params=params,
+        predicts=predict.repeats_its_later_rows,
+    )
 
 
 DEFECTS = [
@@ -27,13 +64,7 @@ DEFECTS = [
         title="seeds that differ by a multiple of 2^32 give one stream",
         layer=("cpu", "xpu"),
         releases=ALL,
-        signs=(
-            Sign(
-                requirements=("SEED-HIGH-BITS",),
-                symptoms=("identical",),
-                figures={"seen": (32, 32)},
-            ),
-        ),
+        signs=(_high_bits(),),
         pin=Pin("SEED-HIGH-BITS/high-bits/gaussian/float32/shifted"),
         snippet="""paddle.seed(1)
 a = paddle.randn([8]).numpy()
@@ -62,6 +93,7 @@ assert (a != paddle.randn([8]).numpy()).any()""",
                     "rrelu",
                 ),
                 checks=("two-calls-to-static",),
+                predicts=predict.merges_into_one_draw,
             ),
         ),
         pin=Pin("GRAPH-CALLS/two-calls-to-static/bernoulli/float32/ordinary"),
@@ -102,7 +134,7 @@ for _ in range(100):
     results.add(b"".join(y.tobytes() for y in executor.run(fetch_list=outputs)))
 assert len(results) == 1""",
         basis="One seed should give one result, though the executor promises no order (SHOULD). dropout "
-        "races only in the newest releases.",
+        "races only in the newest releases. Alone in a program, each op repeats.",
         strict_on=(),
         seen_on=("cpu",),
         by_chance=True,
@@ -112,7 +144,13 @@ assert len(results) == 1""",
         title="every paddle.Generator is the global generator",
         layer=("api",),
         releases=between("3.3.1"),
-        signs=(Sign(requirements=("SEED-OBJECTS",), symptoms=("wrong",), says="[2, 2]"),),
+        signs=(
+            Sign(
+                requirements=("SEED-OBJECTS",),
+                symptoms=("wrong",),
+                predicts=lambda seen: seen.subjects == ([2, 2], [1, 2]),
+            ),
+        ),
         pin=Pin("SEED-OBJECTS/generator-objects/-/-/-", seed=None),
         snippet="""a, b = paddle.Generator(), paddle.Generator()
 a.manual_seed(1)
@@ -130,6 +168,7 @@ assert a.initial_seed() == 1""",
                 requirements=("GRAPH-RESEED",),
                 symptoms=("differs",),
                 checks=("reseed-static-mode",),
+                predicts=predict.goes_on_unseeded,
             ),
         ),
         pin=Pin("GRAPH-RESEED/reseed-static-mode/gaussian/float32/shifted"),
@@ -148,7 +187,11 @@ assert (a == executor.run(fetch_list=[y])[0]).all()""",
         title="a pickled generator state loses the engine's position",
         layer=("cpu", "xpu"),
         releases=between(last="2.6.2"),
-        signs=(Sign(requirements=("GRAPH-RESUME",), symptoms=("differs",)),),
+        signs=(
+            Sign(
+                requirements=("GRAPH-RESUME",), symptoms=("differs",), predicts=predict.starts_again
+            ),
+        ),
         pin=Pin("GRAPH-RESUME/resume-pickle/gaussian/float32/shifted"),
         snippet="""import pickle
 paddle.seed(1)
@@ -156,31 +199,16 @@ paddle.randn([5])
 saved, expected = pickle.dumps(paddle.get_rng_state()), paddle.randn([5]).numpy()
 paddle.set_rng_state(pickle.loads(saved))
 assert (paddle.randn([5]).numpy() == expected).all()""",
-        basis="A restored state should resume the stream. The pickle holds the seed and offset only.",
+        basis="A restored state should resume the stream. The pickle holds the seed and offset only, so the stream starts again.",
     ),
     Defect(
         id="G1",
         title="a large call that uses 64-bit words overlaps the next call",
         layer=("cuda",),
         releases=ALL,
-        signs=tuple(
-            Sign(
-                requirements=("INDEP-CALLS",),
-                symptoms=("overlap",),
-                ops=ops,
-                dtypes=dtypes,
-                params=params,
-                figures={"share": (0, 0.26)},
-                checks=("large-calls",),
-            )
-            for ops, dtypes, params in (
-                ("", "float64 complex128", ""),
-                (
-                    "random",
-                    "int32 int64",
-                    "above-switch all-of-int32 default forty-bits most-of-int64",
-                ),
-            )
+        signs=(
+            _overlap(dtypes=("float64",)),
+            _overlap(dtypes=("int32", "int64"), ops=("random",), params=WIDE_SETS),
         ),
         pin=Pin("INDEP-CALLS/large-calls/gaussian/float64/shifted"),
         snippet="""a, b = (paddle.randn([2**20], "float64").numpy() for _ in range(2))
@@ -201,6 +229,7 @@ assert not np.isin(b, a).any()""",
                 ops=(TRUNCATED,),
                 checks=("uneven-calls",),
                 says="many sizes",
+                predicts=predict.offsets_by_own_size,
             ),
         ),
         pin=Pin(f"INDEP-CALLS/uneven-calls/{TRUNCATED}/float32/two-sigma"),
@@ -215,19 +244,11 @@ assert (a[1024:2048] != b).any()""",
         title="a truncated normal's first value hardly depends on the seed",
         layer=("cuda",),
         releases=ALL,
-        signs=(
-            _first_values(TRUNCATED, ""),
-            Sign(
-                requirements=("SEED-HIGH-BITS",),
-                symptoms=("identical",),
-                ops=(TRUNCATED,),
-                figures={"seen": (32, 32)},
-            ),
-        ),
+        signs=(_first_values(ops=(TRUNCATED,)), _high_bits(TRUNCATED)),
         pin=Pin(f"INDEP-POSITION/positions-across-seeds/{TRUNCATED}/float32/two-sigma"),
         snippet=f"""{TRUNCATE}firsts = [(paddle.seed(seed), truncated(8)[0])[1] for seed in range(1, 201)]
 assert max(firsts) > 0""",
-        basis="Each position follows the law. minstd's first output is 48271 times its seed, of which the "
+        basis="Each position follows the distribution. minstd's first output is 48271 times its seed, of which the "
         "kernel keeps 32 bits.",
         **IN_PADDLES_KERNEL,
     ),
@@ -236,7 +257,7 @@ assert max(firsts) > 0""",
         title="truncated normals from seeds 1 and 2 are correlated",
         layer=("cuda",),
         releases=ALL,
-        signs=(_multiples(TRUNCATED, ""),),
+        signs=(_multiples(ops=(TRUNCATED,)),),
         pin=Pin(f"INDEP-SEEDS/neighbouring-seeds/{TRUNCATED}/float32/op-seed", seed=10**6),
         snippet=f"""{TRUNCATE}assert abs(np.corrcoef(truncated(10_000, seed=1), truncated(10_000, seed=2))[0, 1]) < 0.1""",
         basis="Seeds stand for independent samples. minstd's stream from 2 is twice that from 1, modulo 1.",
@@ -247,7 +268,10 @@ assert max(firsts) > 0""",
         title="under small op seeds, gaussian and uniform start alike and are correlated",
         layer=("cuda",),
         releases=ALL,
-        signs=(_first_values(OP_SEEDED, "op-seed"), _multiples(OP_SEEDED, "op-seed")),
+        signs=(
+            _first_values(ops=OP_SEEDED, params=("op-seed",)),
+            _multiples(ops=OP_SEEDED, params=("op-seed",)),
+        ),
         pin=Pin("INDEP-SEEDS/neighbouring-seeds/uniform/float32/op-seed", seed=10**6),
         snippet="""a, b = (paddle.uniform([10_000], seed=seed).numpy() for seed in (1, 2))
 assert abs(np.corrcoef(a, b)[0, 1]) < 0.1""",
@@ -260,7 +284,14 @@ assert abs(np.corrcoef(a, b)[0, 1]) < 0.1""",
         title="a truncated normal of over 2^31 elements repeats itself",
         layer=("cuda",),
         releases=ALL,
-        signs=(Sign(requirements=("CONTRACT-HUGE",), symptoms=("overlap",), ops=(TRUNCATED,)),),
+        signs=(
+            Sign(
+                requirements=("CONTRACT-HUGE",),
+                symptoms=("overlap",),
+                ops=(TRUNCATED,),
+                predicts=predict.wraps_at_32_bits,
+            ),
+        ),
         pin=Pin(f"CONTRACT-HUGE/past-int32/{TRUNCATED}/float32/two-sigma", seed=None),
         snippet="""w = paddle.empty([2049, 2**20])
 paddle.nn.initializer.TruncatedNormal()(w)

@@ -14,7 +14,7 @@ OPS: dict[str, Op] = {
     for module in (core, continuous, discrete, layers, initializers)
     for op in module.OPS
 }
-KERNELS = sorted({k for op in OPS.values() for k in (op.form.kernel, op.backward) if k})
+KERNELS = sorted({k for op in OPS.values() for k in (*op.form.kernels, op.backward) if k})
 
 # Kernels whose names suggest randomness, and why each is not in the catalog.
 RANDOM_NAME = re.compile(
@@ -41,6 +41,13 @@ LEFT_OUT = {
 
 def cells(op: Op, dtype: str) -> list[Cell]:
     return [Cell(op, dtype, params) for params in op.params if dtype in params.dtypes]
+
+
+def plain_cell(kernel: str, dtype: str) -> Cell:
+    """The most ordinary call of a forward or backward kernel: its own op's, if it has one."""
+    every = (Cell(op, dtype, params) for op in OPS.values() for params in op.params)
+    users = (cell for cell in every if kernel in (*cell.form.kernels, cell.op.backward))
+    return min(users, key=lambda cell: cell.wraps)
 
 
 def op_names() -> dict[str, tuple[str, ...]]:

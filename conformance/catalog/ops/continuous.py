@@ -62,7 +62,7 @@ _GAMMA = Form(
 )
 _DIRICHLET = Form(
     kernel="dirichlet",
-    call="paddle.distribution.Dirichlet(x).sample(shape)",
+    call="paddle.distribution.Dirichlet(x).sample(shape)", helpers=("expand",),
     law=lambda alphas, k: laws.beta(alphas[k], sum(alphas) - alphas[k]),
     operand="tensor({alphas}, {dtype})",
     view="y[..., {k}]",
@@ -73,7 +73,7 @@ _DIRICHLET = Form(
 )
 _LOG_NORMAL = Form(
     kernel="gaussian",
-    call="paddle.log_normal(x, {std})",
+    call="paddle.log_normal(x, {std})", helpers=("scale", "add", "exp"),
     law=laws.log_normal,
     operand="paddle.full(shape, {mean}, {dtype})",
     bulk=4,
@@ -130,7 +130,7 @@ OPS = [
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        name="standard_gamma",
+        name="standard_gamma", since="3.0.0",
         form=_GAMMA,
         params=(
             Params("moderate", {"alpha": 2.5}),
@@ -174,7 +174,7 @@ OPS = [
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        name="log_normal",
+        name="log_normal", since="3.0.0",
         form=_LOG_NORMAL,
         params=(
             Params("moderate", {"mean": 0.5, "std": 0.75}),
@@ -192,7 +192,7 @@ OPS = [
                 {"mean": 1.0, "std": 0.5},
                 form=Form(
                     kernel="gaussian_inplace",
-                    call="x.log_normal_({mean}, {std})",
+                    call="x.log_normal_({mean}, {std})", helpers=("exp",),
                     law=laws.log_normal,
                     operand=EMPTY,
                 ),
@@ -208,7 +208,7 @@ OPS = [
         name="cauchy",
         form=Form(
             kernel="gaussian_inplace",
-            call="x.cauchy_({loc}, {scale})",
+            call="x.cauchy_({loc}, {scale})", helpers=("cast", "subtract", "scale", "tan", "add"),
             law=laws.cauchy,
             operand=EMPTY,
             bulk=2,

@@ -26,6 +26,7 @@ from conformance.catalog.op import (
     RANDOM,
     TRANSPOSES,
     Form,
+    Older,
     Op,
     Params,
     edge,
@@ -73,6 +74,11 @@ def _no_spread(form: Form) -> Params:
     return replace(edge("zero-std", REAL, mean=3.0, std=0.0), form=form)
 
 
+def cut_at_two_std(mean: float, std: float, a: float, b: float) -> bool:
+    """Before 3.0.0 a truncated normal had no bounds of its own."""
+    return (a, b) == (mean - 2 * abs(std), mean + 2 * abs(std))
+
+
 _TRUNCATED = Form(
     kernel="truncated_gaussian_random",
     call="initialized(paddle.nn.initializer.TruncatedNormal("
@@ -80,6 +86,9 @@ _TRUNCATED = Form(
     law=laws.truncated_normal,
     seeded="initialized(paddle.nn.initializer.TruncatedNormalInitializer("
     "{mean}, {std}, seed, a={a}, b={b}), shape, {dtype})",
+    older=Older(until="3.0.0", serves=cut_at_two_std, call="initialized(paddle.nn.initializer.TruncatedNormal({mean}, {std}), shape, {dtype})",
+    seeded="initialized(paddle.nn.initializer.TruncatedNormalInitializer("
+    "{mean}, {std}, seed), shape, {dtype})"),
 )
 
 
@@ -162,7 +171,7 @@ OPS = [
         core=True,
     ),
     Op(
-        name="random",
+        name="random", since="3.3.1",
         form=_RANDOM,
         params=(
             _span("hundred", -37, 63),

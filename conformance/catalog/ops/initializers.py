@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from conformance.catalog.dtypes import F32, REAL, WIDE
-from conformance.catalog.op import ANY_SHAPE, RANDOM, Form, Op, Params, exact
-from conformance.catalog.ops.core import PAST_FP32
+from conformance.catalog.op import ANY_SHAPE, RANDOM, Form, Older, Op, Params, exact
+from conformance.catalog.ops.core import PAST_FP32, cut_at_two_std
 from conformance.stats import laws
 
 
@@ -18,6 +19,10 @@ def _form(
         call=f"paddle.create_parameter({shape}, {{dtype}}, default_initializer={made})",
         law=law,
     )
+
+
+def _truncated(arguments: str) -> Form:
+    return _form("truncated_gaussian_random", f"TruncatedNormal({arguments})", laws.truncated_normal)
 
 
 def _op(name: str, form: Form, params: tuple[Params, ...], *aliases: str) -> Op:
@@ -70,11 +75,7 @@ OPS = [
     ),
     _op(
         "truncated_normal",
-        _form(
-            "truncated_gaussian_random",
-            "TruncatedNormal({mean}, {std}, a={a}, b={b})",
-            laws.truncated_normal,
-        ),
+        replace(_truncated("{mean}, {std}, a={a}, b={b}"), older=Older(until="3.0.0", serves=cut_at_two_std, call=_truncated("{mean}, {std}").call)),
         (Params("two-sigma", {"mean": -0.5, "std": 0.25, "a": -1.0, "b": 0.0}),),
     ),
     _op(

@@ -1,0 +1,102 @@
+"""The exact streams, and overlaps of streams, that known defects give."""
+
+import numpy as np
+
+from conformance.catalog.defects.record import Observed
+from conformance.catalog.tiers import HUGE, HUGE_ROWS, UNEVEN_SIZES
+from conformance.stats import formats, measures, order
+from conformance.stats.formats import Array
+
+# How far the CDF of a value may be from its source uniform, which float32 functions invert.
+_INVERSION_ERROR = 2.0**-18
+
+
+def keeps_32_bits(seen: Observed) -> bool:
+    """Bit 31 of the seed changes the stream, and no higher bit does."""
+    ((usual, with_bit_31, *with_higher_bits),) = seen.subjects
+    return not _same(usual, with_bit_31) and all(_same(usual, y) for y in with_higher_bits)
+
+
+def merges_into_one_draw(seen: Observed) -> bool:
+    """Both outputs are the first of two different eager draws."""
+    (outputs,) = seen.subjects
+    first, second = seen.calls(seen.seed, [256, 256])
+    return not _same(first, second) and all(_same(seen.view(y), first) for y in outputs)
+
+
+def goes_on_unseeded(seen: Observed) -> bool:
+    """The graph's runs go on with the stream of the last eager seed."""
+    first_run, after_reseed = map(seen.view, seen.subjects)
+    _, second_draw, _, fourth_draw = seen.calls(seen.seed + 1, [256] * 4)
+    return _same(first_run, second_draw) and _same(after_reseed, fourth_draw)
+
+
+def starts_again(seen: Observed) -> bool:
+    """The restored state gives the seed's first values."""
+    _, resumed = seen.subjects
+    (from_the_start,) = seen.calls(seen.seed, [256])
+    return _same(resumed, from_the_start)
+
+
+def repeats_its_later_rows(seen: Observed) -> bool:
+    """The second call starts with the rows that the first did not reserve, and has no other repeat."""
+    from conformance.streams import Card
+
+    (both,) = seen.subjects
+    first, second = np.split(both, 2)
+    size, device = len(first), seen.device
+    threads = Card(device.multiprocessors, device.threads_per_multiprocessor).threads(size)
+    # Each reserved block of the generator fills two rows.
+    reserved = 2 * threads * -(-size // (4 * threads))
+    repeated = first[reserved:]
+    rest = np.concatenate([first, second[len(repeated) :]])
+    alone = all(reading.ok for reading in order.repeats(rest, seen.alpha))
+    return len(repeated) > 0 and _same(second[: len(repeated)], repeated) and alone
+
+
+def offsets_by_own_size(seen: Observed) -> bool:
+    """Call number k, of n values, starts at word k × n of minstd."""
+    (stream,) = seen.subjects
+    index = [number * size + np.arange(size) for number, size in enumerate(UNEVEN_SIZES)]
+    return _inverts_minstd(seen, stream, seen.seed, np.concatenate(index))
+
+
+def wraps_at_32_bits(seen: Observed) -> bool:
+    """As above, in two huge calls: the index wraps at 2^32, and minstd at its period."""
+    (rows,) = seen.subjects
+    height, width = HUGE
+    starts = [(number * height + row) * width for number in (0, 1) for row in HUGE_ROWS]
+    return all(
+        _inverts_minstd(seen, row, seen.seed, start + np.arange(width))
+        for start, row in zip(starts, rows.reshape(-1, width), strict=True)
+    )
+
+
+def small_seeds_start_minstd(seen: Observed) -> bool:
+    """Each small seed is minstd's first state, so the first values are multiples of the seed."""
+    return seen.once("small seeds", lambda: all(_starts(seen, s, 35) for s in range(1, 769)))
+
+
+def seeds_1_and_2_start_minstd(seen: Observed) -> bool:
+    """The words from seed 2 are then twice those from seed 1."""
+    return seen.once("seeds 1, 2", lambda: all(_starts(seen, s, order.HEAD) for s in (1, 2)))
+
+
+def _starts(seen: Observed, seed: int, size: int) -> bool:
+    (values,) = seen.calls(seed, [size])
+    return _inverts_minstd(seen, values, seed, np.repeat(np.arange(size), len(values) // size))
+
+
+def _inverts_minstd(seen: Observed, values: Array, seed: int, index: Array) -> bool:
+    """Each value is the distribution's quantile at minstd's uniform of that index."""
+    from conformance.streams import minstd
+
+    unit = minstd.uniforms(minstd.minstd(seed, index.astype(np.uint64)), "float64")
+    exact, cdf = values.astype(np.float64), seen.cell.law.cdf
+    step = formats.ulp(exact, seen.cell.value_dtype)
+    least, most = cdf(exact - step) - _INVERSION_ERROR, cdf(exact + step) + _INVERSION_ERROR
+    return bool(np.all((least <= unit) & (unit <= most)))
+
+
+def _same(a: Array, b: Array) -> bool:
+    return not measures.differences(a, b)
