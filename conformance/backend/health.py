@@ -11,7 +11,6 @@ from conformance.backend.program import Transcript
 from conformance.backend.script import Ended, Script, Unsupported, call_source, functions_in
 from conformance.backend.tensors import read, tensor
 from conformance.backend.trial import SMALL, Trial
-from conformance.catalog.op import Cell
 from conformance.catalog.ops import plain_cell
 
 STOPPED = "the device stopped working"

@@ -11,7 +11,6 @@ from conformance.backend.script import Borrowing as Borrowing
 from conformance.backend.script import Ended, Finding, Script, Unsupported
 from conformance.backend.trial import Trial
 from conformance.catalog import needs
-from conformance.catalog.op import Cell
 from conformance.catalog.ops import plain_cell
 from conformance.stats.measures import itself
 from conformance.stats.reading import Reading

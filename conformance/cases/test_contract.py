@@ -136,7 +136,13 @@ def assert_registered(trial: Trial, kernel: str) -> None:
     assert_none(missing, f"{kernel!r} is not in this process's registry", "missing")
 
 
-@requirement("CONTRACT-HELPER", None, {name: name for name in HELPER_KERNELS}, check="helper", scenario="helpers")
+@requirement(
+    "CONTRACT-HELPER",
+    None,
+    {name: name for name in HELPER_KERNELS},
+    check="helper",
+    scenario="helpers",
+)
 def test_helper(trial: Trial, name: str) -> None:
     """A helper kernel gives NumPy's answer in each dtype, and in graphs if cases use it there."""
     helper, start = HELPER_KERNELS[name], trial.transcript

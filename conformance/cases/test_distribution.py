@@ -7,7 +7,6 @@ from conformance.backend.probes import drawing, seeding
 from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
 from conformance.cases.cells import mandatory, own_random_kernel
-from conformance.catalog import releases
 from conformance.catalog.dtypes import HALF
 from conformance.catalog.op import ANY_SHAPE, PERMUTES, Cell
 from conformance.catalog.tiers import TIERS

@@ -135,7 +135,9 @@ def test_two_cards(trial: Trial) -> None:
     assert_same_bits(there, here, f"one seed gives another stream on {other}")
 
 
-@requirement("SEED-OBJECTS", None, check="generator-objects", scenario="generator", needs=(GENERATOR,))
+@requirement(
+    "SEED-OBJECTS", None, check="generator-objects", scenario="generator", needs=(GENERATOR,)
+)
 def test_generator_objects(trial: Trial) -> None:
     """Seeding one paddle.Generator does not seed another."""
     assert_is(

@@ -1,7 +1,6 @@
 """Everything that differs between Paddle's releases."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import cache
 
 from packaging.version import InvalidVersion, Version

@@ -113,7 +113,9 @@ def _op_row(op: Op) -> Table:
         "kernels": {
             cell.params.name: [cell.form.kernel, cell.form.kernel_dtype, *cell.form.more_kernels]
             for cell in cells
-            if cell.form.kernel != op.form.kernel or cell.form.kernel_dtype or cell.form.more_kernels
+            if cell.form.kernel != op.form.kernel
+            or cell.form.kernel_dtype
+            or cell.form.more_kernels
         },
     }
 

@@ -92,7 +92,11 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
             },
         },
         "counts": {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]},
-        "false_alarms": {"alpha": alpha, "budget": round(TEST_BUDGET * ALPHA / alpha), "tests": tests},
+        "false_alarms": {
+            "alpha": alpha,
+            "budget": round(TEST_BUDGET * ALPHA / alpha),
+            "tests": tests,
+        },
         "waivers": [{**w, "used": uses[index]} for index, w in enumerate(heading["waivers"])],
         "results": ordered,
     }

@@ -13,7 +13,6 @@ from conformance.backend.kernels import require_forward, require_needs
 from conformance.backend.lazy import paddle
 from conformance.backend.script import Ended, Finding, Unsupported
 from conformance.backend.trial import Job, NoGolden, Trial
-from conformance.catalog.op import Cell
 from conformance.catalog.ops import plain_cell
 from conformance.catalog.target import Target
 from conformance.checks.predictions import check_predictions

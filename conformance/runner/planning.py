@@ -40,7 +40,9 @@ def make_plan(options: Any) -> Plan:
     dtypes = resolve_names("dtype", given("dtype") or [], DTYPE_NAMES)
     named = [_case(text) for text in given("case") or []]
     if tier == "deep" and not named:
-        dtypes = dtypes or ((F32,) if all(op in OPS and F32 in OPS[op].dtypes for op in ops) else ())
+        dtypes = dtypes or (
+            (F32,) if all(op in OPS and F32 in OPS[op].dtypes for op in ops) else ()
+        )
         ops = ops or tuple(name for name, op in OPS.items() if op.core)
     seed = _whole("--rng-seed", given("seed"), DEFAULT_SEED, 0)
     patience = _whole("--rng-timeout", given("timeout"), TIERS[tier].patience, 1)

@@ -146,7 +146,12 @@ def _waiver(where: str, table: dict[str, Any], words: Vocabulary) -> Waiver:
     requirement = _id(
         f"{where}.requirement", "requirement", table["requirement"], words.requirements
     )
-    names = _resolve(f"{where}.op", "op", table["op"], {**words.spellings, **{name: (name,) for name in words.scenarios}})
+    names = _resolve(
+        f"{where}.op",
+        "op",
+        table["op"],
+        {**words.spellings, **{name: (name,) for name in words.scenarios}},
+    )
     ops = [words.ops[name] for name in names if name in words.ops]
     sets = {p.name.lower(): (p.name,) for op in ops for p in op.params}
     return Waiver(

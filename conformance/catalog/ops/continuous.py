@@ -62,7 +62,8 @@ _GAMMA = Form(
 )
 _DIRICHLET = Form(
     kernel="dirichlet",
-    call="paddle.distribution.Dirichlet(x).sample(shape)", helpers=("expand",),
+    call="paddle.distribution.Dirichlet(x).sample(shape)",
+    helpers=("expand",),
     law=lambda alphas, k: laws.beta(alphas[k], sum(alphas) - alphas[k]),
     operand="tensor({alphas}, {dtype})",
     view="y[..., {k}]",
@@ -73,7 +74,8 @@ _DIRICHLET = Form(
 )
 _LOG_NORMAL = Form(
     kernel="gaussian",
-    call="paddle.log_normal(x, {std})", helpers=("scale", "add", "exp"),
+    call="paddle.log_normal(x, {std})",
+    helpers=("scale", "add", "exp"),
     law=laws.log_normal,
     operand="paddle.full(shape, {mean}, {dtype})",
     bulk=4,
@@ -130,7 +132,8 @@ OPS = [
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        name="standard_gamma", since="3.0.0",
+        name="standard_gamma",
+        since="3.0.0",
         form=_GAMMA,
         params=(
             Params("moderate", {"alpha": 2.5}),
@@ -174,7 +177,8 @@ OPS = [
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        name="log_normal", since="3.0.0",
+        name="log_normal",
+        since="3.0.0",
         form=_LOG_NORMAL,
         params=(
             Params("moderate", {"mean": 0.5, "std": 0.75}),
@@ -192,7 +196,8 @@ OPS = [
                 {"mean": 1.0, "std": 0.5},
                 form=Form(
                     kernel="gaussian_inplace",
-                    call="x.log_normal_({mean}, {std})", helpers=("exp",),
+                    call="x.log_normal_({mean}, {std})",
+                    helpers=("exp",),
                     law=laws.log_normal,
                     operand=EMPTY,
                 ),
@@ -208,7 +213,8 @@ OPS = [
         name="cauchy",
         form=Form(
             kernel="gaussian_inplace",
-            call="x.cauchy_({loc}, {scale})", helpers=("cast", "subtract", "scale", "tan", "add"),
+            call="x.cauchy_({loc}, {scale})",
+            helpers=("cast", "subtract", "scale", "tan", "add"),
             law=laws.cauchy,
             operand=EMPTY,
             bulk=2,

@@ -86,9 +86,13 @@ _TRUNCATED = Form(
     law=laws.truncated_normal,
     seeded="initialized(paddle.nn.initializer.TruncatedNormalInitializer("
     "{mean}, {std}, seed, a={a}, b={b}), shape, {dtype})",
-    older=Older(until="3.0.0", serves=cut_at_two_std, call="initialized(paddle.nn.initializer.TruncatedNormal({mean}, {std}), shape, {dtype})",
-    seeded="initialized(paddle.nn.initializer.TruncatedNormalInitializer("
-    "{mean}, {std}, seed), shape, {dtype})"),
+    older=Older(
+        until="3.0.0",
+        serves=cut_at_two_std,
+        call="initialized(paddle.nn.initializer.TruncatedNormal({mean}, {std}), shape, {dtype})",
+        seeded="initialized(paddle.nn.initializer.TruncatedNormalInitializer("
+        "{mean}, {std}, seed), shape, {dtype})",
+    ),
 )
 
 
@@ -171,7 +175,8 @@ OPS = [
         core=True,
     ),
     Op(
-        name="random", since="3.3.1",
+        name="random",
+        since="3.3.1",
         form=_RANDOM,
         params=(
             _span("hundred", -37, 63),

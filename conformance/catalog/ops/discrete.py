@@ -78,7 +78,8 @@ _POISSON = Form(
 )
 _BINOMIAL = Form(
     kernel="binomial",
-    call="paddle.binomial(paddle.full(x.shape, {count}, 'int64'), x)", helpers=("cast", "broadcast_tensors"),
+    call="paddle.binomial(paddle.full(x.shape, {count}, 'int64'), x)",
+    helpers=("cast", "broadcast_tensors"),
     law=laws.binomial,
     operand="paddle.full(shape, {p}, {dtype})",
     returns=I64,
@@ -143,10 +144,12 @@ OPS = [
         shipped={"cpu": WIDE, "gpu": REAL},
     ),
     Op(
-        name="bernoulli_inplace", since="3.0.0",
+        name="bernoulli_inplace",
+        since="3.0.0",
         form=Form(
             kernel="uniform_inplace",
-            call="x.bernoulli_({p})", helpers=("greater_than", "less_than", "masked_fill"),
+            call="x.bernoulli_({p})",
+            helpers=("greater_than", "less_than", "masked_fill"),
             law=laws.bernoulli,
             operand=EMPTY,
             bulk=4,
@@ -262,7 +265,8 @@ OPS = [
         backward="poisson_grad",
     ),
     Op(
-        name="binomial", since="3.0.0",
+        name="binomial",
+        since="3.0.0",
         form=_BINOMIAL,
         params=(
             _trials("twenty", 20, ORDINARY_P),
@@ -293,7 +297,8 @@ OPS = [
         name="geometric",
         form=Form(
             kernel="uniform_inplace",
-            call="x.geometric_({p})", helpers=("cast", "scale", "log", "log1p", "divide"),
+            call="x.geometric_({p})",
+            helpers=("cast", "scale", "log", "log1p", "divide"),
             law=laws.geometric,
             operand=EMPTY,
             # Rounded up, the waiting time that Paddle gives is the count that its name promises.

@@ -22,7 +22,9 @@ def _form(
 
 
 def _truncated(arguments: str) -> Form:
-    return _form("truncated_gaussian_random", f"TruncatedNormal({arguments})", laws.truncated_normal)
+    return _form(
+        "truncated_gaussian_random", f"TruncatedNormal({arguments})", laws.truncated_normal
+    )
 
 
 def _op(name: str, form: Form, params: tuple[Params, ...], *aliases: str) -> Op:
@@ -75,7 +77,12 @@ OPS = [
     ),
     _op(
         "truncated_normal",
-        replace(_truncated("{mean}, {std}, a={a}, b={b}"), older=Older(until="3.0.0", serves=cut_at_two_std, call=_truncated("{mean}, {std}").call)),
+        replace(
+            _truncated("{mean}, {std}, a={a}, b={b}"),
+            older=Older(
+                until="3.0.0", serves=cut_at_two_std, call=_truncated("{mean}, {std}").call
+            ),
+        ),
         (Params("two-sigma", {"mean": -0.5, "std": 0.25, "a": -1.0, "b": 0.0}),),
     ),
     _op(

@@ -49,7 +49,8 @@ def _drop_along(rank: int, axes: list[int], upscale: bool = True) -> Params:
     )
     form = replace(
         _DROPOUT,
-        kernel="uniform", helpers=("scale", "greater_equal", "cast", "multiply"),
+        kernel="uniform",
+        helpers=("scale", "greater_equal", "cast", "multiply"),
         kernel_dtype=F32,
         operand=f"paddle.full([{sizes}], 1.5, {{dtype}})",
         view=f"(y != 0).any({others})",
