@@ -134,7 +134,7 @@ SHOWN = [
     Shown(
         "C26",
         "RANGE-DTYPE/permutation-or-refused/randperm/float32/past-fp32",
-        ("np.where(y == y.max(), y + 2, y) if len(y) > 2**24 else y",),
+        ("np.where(y == y.max(), y + 2, y)", "np.sort(y)"),
         size=None,
     ),
     Shown(
@@ -266,7 +266,7 @@ def test_the_defect_is_known_and_no_other_fault_is(judge, shown):
 @pytest.mark.parametrize(
     ("case", "fault"),
     [
-        ("RANGE-SUPPORT/support/bernoulli_inplace/float32/never", "put(y, 3, 2**-24)"),
+        ("RANGE-SUPPORT/support/bernoulli_inplace/float32/never", "put(y, 30, noise(30))"),
         (f"{HARD}/multinomial/float32/many-categories", "y % 256"),
         (f"{HARD}/multinomial/float32/small-before-large", "y % 256"),
         (f"{HARD}/binomial/float32/odd-count-in-fp32", "y + 1"),
