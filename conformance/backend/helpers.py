@@ -41,7 +41,7 @@ def require_helpers(
         helper = HELPER_KERNELS.get(name)
         if helper is None or dtype not in helper.dtypes or (builder and not helper.in_graphs):
             continue
-        require_helpers(trial, helper.needs, dtype, builder)
+        require_helpers(trial, helper.needed(bool(builder)), dtype, builder)
         key = (trial.device.name, name, dtype, builder)
         if key not in _works and (name, dtype) not in trial.job.broken:
             script = Script(trial.transcript)

@@ -19,10 +19,14 @@ class Helper(NamedTuple):
     # Other helpers that the call needs.
     needs: tuple[str, ...] = ()
 
+    def needed(self, in_graph: bool) -> tuple[str, ...]:
+        """In a graph its output is copied, since to_static frees one that oneDNN gives."""
+        return (*self.needs, *["assign"] * (in_graph and self is not HELPER_KERNELS["assign"]))
+
 
 HELPER_KERNELS = {
     "assign": Helper("paddle.assign(a)", "a", DTYPES, in_graphs=True),
-    "concat": Helper("paddle.concat([a, b])", "np.concatenate([a, b])", DTYPES, True, ("assign",)),
+    "concat": Helper("paddle.concat([a, b])", "np.concatenate([a, b])", DTYPES, in_graphs=True),
     "full": Helper("paddle.full([5], 3, a.dtype)", "[3] * 5", DTYPES, in_graphs=True),
     "cast": Helper("a.astype('float64').astype(a.dtype)", "a", in_graphs=True),
     "expand": Helper("paddle.expand(a, [2, 2, 3])", "[a, a]", in_graphs=True),

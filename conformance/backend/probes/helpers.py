@@ -1,7 +1,5 @@
 """Helper kernels, each by itself."""
 
-from typing import Any
-
 import numpy as np
 
 from conformance.backend.calls import Function
@@ -19,15 +17,17 @@ def gradient(op: Function, a: Tensor, b: Tensor) -> Tensor:
 
 def helper_output(call: str, expected: str, dtype: str, builder: Function | None) -> list[Array]:
     """What the call gives, in eager mode or in a builder's graph, and what NumPy says it should."""
-    a, b = np.array([[1, 2, 4], [3, 1, 2]]), np.array([[2, 2, 1], [4, 8, 1]])
+    a = np.array([[1, 2, 4], [3, 1, 2]])
+    b = a if builder else np.array([[2, 2, 1], [4, 8, 1]])  # a graph has one input
     right = np.asarray(eval(expected, {"np": np, "a": a, "b": b}))
-    scope: dict[str, Any] = {"paddle": paddle, "gradient": gradient}
+
+    def output(a: Tensor, b: Tensor) -> Tensor:
+        return eval(call, {"paddle": paddle, "gradient": gradient, "a": a, "b": b})
+
     if builder is None:
-        return [read(eval(call, scope, {"a": tensor(a, dtype), "b": tensor(b, dtype)})), right]
-    # A graph has one input.
-    right = np.asarray(eval(expected, {"np": np, "a": a, "b": a}))
+        return [read(output(tensor(a, dtype), tensor(b, dtype))), right]
     try:
-        run = builder(lambda x: [eval(call, scope, {"a": x, "b": x})], tensor(a, dtype))
+        run = builder(lambda x: [paddle.assign(output(x, x))], tensor(a, dtype))
     except TypeError as error:
         if "data type" not in str(error):  # how static mode refuses a dtype
             raise
