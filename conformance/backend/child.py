@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -68,8 +68,8 @@ class Raised(RuntimeError):
 
 
 class Child:
-    def __init__(self) -> None:
-        """Raises HostTrouble if no process can be started."""
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        """`environment` is added to this process's. Raises HostTrouble if none can be started."""
         try:
             ours, theirs = socket.socketpair()
             with ours, theirs:
@@ -81,7 +81,7 @@ class Child:
                     stdout=self._output,
                     stderr=self._output,
                     pass_fds=[theirs.fileno()],
-                    env={**_DEFAULTS, **os.environ, **_ALWAYS},
+                    env={**_DEFAULTS, **os.environ, **(environment or {}), **_ALWAYS},
                     start_new_session=True,
                 )
                 self._connection = Connection(ours.detach())
@@ -131,11 +131,16 @@ class Child:
             raise error
         return value
 
-    def close(self) -> None:
+    def kill(self) -> None:
+        """Ends the process, and with it a call that another thread is waiting for."""
         if not self._connection.closed:
-            self._connection.close()
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        if not self._connection.closed:
+            self.kill()
+            self._connection.close()
             self._output.close()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(LAST_WAIT)

@@ -21,39 +21,50 @@ _other: Child | None = None
 def elsewhere(trial: Trial, function: Callable[..., Any], given: Any, *arguments: Any) -> Traced:
     """function(given, *arguments) in another process; `given` may be a traced value."""
     global _other
-    call = call_source(function, (Traced(trial, "given", None), *arguments))
-    body, functions = f"return {call}", functions_in(function, *arguments)
-    if (
-        trial.device.traits.synchronize
-    ):  # the next case shares the process, and must not find it broken
-        witness = witness_of(trial)
-        body = (
-            f"try:\n        {body}\n    finally:\n        {call_source(prove_device, (witness,))}"
-        )
-        functions += functions_in(prove_device, witness)
-    job = Transcript("", trial.device).then(f"def job(given):\n    {body}", *functions)
-    step = trial.note(in_new_process, Traced(trial, literal(job.source()), None), given)
+    program = job_program(trial, function, ("given",), arguments)
+    step = trial.note(in_new_process, Traced(trial, literal(program), None), given)
     beat(trial.transcript, seconds=START_UP)
     _other = _other if _other and _other.usable else Child()
     try:
-        value = _other.call(
-            _work, job.source(), given.value if isinstance(given, Traced) else given
-        )
-    except HostTrouble:
+        value = _other.call(run_job, program, given.value if isinstance(given, Traced) else given)
+    except (Died, Raised, HostTrouble) as error:
         dismiss()
-        raise
-    except (Died, Raised) as error:
-        dismiss()
-        if isinstance(error, Died):
-            symptom, cause = "timed-out" if error.hung else "crashed", f"{error}\n{error.output}"
-        elif f"RuntimeError: {STOPPED}" in str(error):
-            symptom, cause = "crashed", str(error).rpartition("\nRuntimeError: ")[2][:800]
-        else:
-            raise trial.ended_by(error) from error
-        repro = trial.transcript.survival_program(START_UP)
-        trial.findings.append(Finding(symptom, f"in a second process, {cause.strip()}", repro))
-        raise Ended from error
+        raise ending(trial, error, "a second process", START_UP) from error
     return Traced(trial, step.name, value)
+
+
+def job_program(
+    trial: Trial, function: Callable[..., Any], names: tuple[str, ...], arguments: tuple[Any, ...]
+) -> str:
+    """A program that defines job(*names), which calls function(*names, *arguments)."""
+    call = call_source(function, (*(Traced(trial, name, None) for name in names), *arguments))
+    body, functions = f"return {call}", functions_in(function, *arguments)
+    if trial.device.traits.synchronize:  # a trap may show only after the call has returned
+        witness = witness_of(trial)
+        proof = call_source(prove_device, (witness,))
+        body = f"try:\n        {body}\n    finally:\n        {proof}"
+        functions += functions_in(prove_device, witness)
+    job = f"def job({', '.join(names)}):\n    {body}"
+    return Transcript("", trial.device).then(job, *functions).source()
+
+
+def trapped(error: BaseException) -> bool:
+    return f"RuntimeError: {STOPPED}" in str(error)
+
+
+def ending(trial: Trial, error: BaseException, where: str, seconds: float) -> BaseException:
+    """Records what a failed job means for the case, and gives the exception that ends it."""
+    if isinstance(error, Died):
+        symptom, cause = "timed-out" if error.hung else "crashed", f"{error}\n{error.output}"
+    elif not isinstance(error, Raised):
+        return error
+    elif trapped(error):
+        symptom, cause = "crashed", str(error).rpartition("\nRuntimeError: ")[2][:800]
+    else:
+        return trial.ended_by(error)
+    repro = trial.transcript.survival_program(seconds)
+    trial.findings.append(Finding(symptom, f"in {where}, {cause.strip()}", repro))
+    return Ended()
 
 
 def dismiss() -> None:
@@ -65,14 +76,14 @@ def dismiss() -> None:
 
 def in_new_process(program: str, given: Any) -> Any:
     with tempfile.NamedTemporaryFile() as file:
-        ending = "import pickle\nwith open(sys.argv[1], 'wb') as file:\n"
-        ending += "    pickle.dump(job(pickle.load(sys.stdin.buffer)), file)"
-        command = [sys.executable, "-c", program + ending, file.name]
+        last = "import pickle\nwith open(sys.argv[1], 'wb') as file:\n"
+        last += "    pickle.dump(job(pickle.load(sys.stdin.buffer)), file)"
+        command = [sys.executable, "-c", program + last, file.name]
         subprocess.run(command, input=pickle.dumps(given), check=True)
         return pickle.load(file)
 
 
-def _work(program: str, given: Any) -> Any:
+def run_job(program: str, *given: Any) -> Any:
     namespace: dict[str, Any] = {}
     exec(program, namespace)
-    return namespace["job"](given)
+    return namespace["job"](*given)

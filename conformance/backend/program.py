@@ -2,13 +2,17 @@
 
 import ast
 import inspect
+import symtable
+import sys
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from graphlib import TopologicalSorter
 from types import FunctionType, ModuleType
 from typing import Any
 
+from conformance.backend.lazy import STAND_INS
 from conformance.catalog.devices import Device
 from conformance.catalog.flags import OVERRIDDEN
 
@@ -114,24 +118,59 @@ def literal(source: str) -> str:
 
 @lru_cache(maxsize=512)
 def definitions_of(function: Callable[..., Any]) -> tuple[str, ...]:
-    """A function's source without annotations, after that of everything it uses."""
-    tree = ast.parse(
-        getattr(function, "source", None) or textwrap.dedent(inspect.getsource(function))
-    )
+    """The source of a function or class without annotations, and of everything that it uses."""
+    seen: set[str] = set()
+    # Each definition, and those that Python needs in order to run it: its bases, for example.
+    order: TopologicalSorter[str] = TopologicalSorter()
+
+    def visit(name: str, value: Any) -> str | None:
+        text, scope = _definition(name, value)
+        if text and text not in seen:
+            seen.add(text)
+            uses = _globals_in(symtable.symtable(text, name, "exec"))
+            found = [(visit(use, scope[use]), at_once) for use, at_once in uses if use in scope]
+            order.add(text, *(other for other, at_once in found if other and at_once))
+        return text
+
+    visit(function.__name__, function)
+    return tuple(order.static_order())
+
+
+def _definition(name: str, value: Any) -> tuple[str | None, dict[str, Any]]:
+    """The statement that defines a global name, and the globals that the statement sees."""
+    if isinstance(value, ModuleType):
+        return None if name == "np" else f"import {name}", {}
+    if isinstance(value, type) and value in STAND_INS:
+        return f"{name} = {STAND_INS[value]}", {}
+    home = getattr(value, "__module__", None) or ""
+    standard = home.partition(".")[0] in sys.stdlib_module_names
+    if standard and getattr(sys.modules[home], name, None) is value:
+        return f"from {home} import {name}", {}
+    if isinstance(value, type) and not standard:
+        return _without_annotations(inspect.getsource(value)), vars(sys.modules[home])
+    if isinstance(function := inspect.unwrap(value), FunctionType):
+        source = getattr(value, "source", None) or inspect.getsource(value)
+        return _without_annotations(source), function.__globals__
+    return f"{name} = {value!r}" if name.isupper() and value is not None else None, {}
+
+
+@lru_cache(maxsize=512)
+def _without_annotations(source: str) -> str:
+    tree = ast.parse(textwrap.dedent(source))
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             node.returns = None
         elif isinstance(node, ast.arg):
             node.annotation = None
-    scope, found = inspect.unwrap(function).__globals__, list[str]()
-    local = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
-    names = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
-    for name in dict.fromkeys(names):
-        value: Any = None if name in local else scope.get(name)
-        if isinstance(inspect.unwrap(value), FunctionType) and value is not function:
-            found += definitions_of(value)
-        elif isinstance(value, ModuleType) and name != "np":
-            found.append(f"import {name}")
-        elif name.isupper() and value is not None:
-            found.append(f"{name} = {value!r}")
-    return (*found, ast.unparse(tree))
+        elif isinstance(node, ast.AnnAssign):  # the field of a record must have one
+            node.annotation = ast.Name("object")
+    return ast.unparse(tree)
+
+
+def _globals_in(table: symtable.SymbolTable, at_once: bool = True) -> Iterator[tuple[str, bool]]:
+    """Each global name that is read, and whether that is outside the body of any function."""
+    for symbol in table.get_symbols():
+        if symbol.is_global() and symbol.is_referenced():
+            yield symbol.get_name(), at_once
+    for inner in table.get_children():
+        yield from _globals_in(inner, at_once and inner.get_type() == "class")
