@@ -15,7 +15,7 @@ from conformance.catalog.requirements import REQUIREMENTS  # noqa: E402
 from conformance.files import write_text  # noqa: E402
 from conformance.storage import goldens  # noqa: E402
 
-NOTICE = "<!-- Written by docs/generate.py. Change the source, then run that. -->\n"
+NOTICE = "<!-- Written by docs/generate.py. Change the source, then run ./run update. -->\n"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -109,8 +109,8 @@ def stream_changes() -> str:
             "# Will upgrading change my seeded results?",
             "Only where this table says **changed**: the stream differs from the release to its "
             "left. It is made from the CPU goldens, which cover each op's headline parameters on "
-            f"{releases.PLATFORM}. A dash means that the release has no such kernel. Changed "
-            "defaults are not shown: in 3.3.1, `uniform`'s default minimum is 0, where it was −1.",
+            f"{releases.PLATFORM}. A dash means that the release has no such kernel. "
+            "[Changed defaults](goldens.md#what-is-recorded) are not shown.",
             table(["Op", "Dtypes", *names], rows),
         ]
     )
@@ -124,4 +124,7 @@ PAGES = {
 
 if __name__ == "__main__":
     for name, page in PAGES.items():
-        write_text(DOCS / name, f"{NOTICE}{page()}\n")
+        path, text = DOCS / name, f"{NOTICE}{page()}\n"
+        if not path.exists() or path.read_text("utf-8") != text:
+            write_text(path, text)
+            print(f"docs/{name}: written")

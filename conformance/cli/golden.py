@@ -15,11 +15,15 @@ from conformance.report.store import read_report
 from conformance.runner import matrix
 from conformance.runner.launch import launch
 from conformance.runner.options import add_options, as_arguments
+from conformance.runner.outcome import decide
 from conformance.runner.plan import Plan
 from conformance.runner.planning import make_plan
 from conformance.runner.supervisor import Supervisor
 from conformance.storage import goldens
 from conformance.storage.profiles import read_profile
+
+# By device and op.
+Recordings = dict[tuple[str, str], list[goldens.Golden]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,29 +63,36 @@ def _check(args: argparse.Namespace) -> int:
 def _record(args: argparse.Namespace) -> int:
     plan = make_plan(args)
     targets = _destinations(plan)
-    fresh, faults = _draw(replace(plan, targets=targets))
+    fresh, faults = draw(replace(plan, targets=targets))
     if not fresh and not faults:
         raise InputError("nothing to record: no selected op has a random kernel on these devices")
+    stored = store(plan, fresh, args.replace)
+    for fault in faults:
+        print(fault)
+    if not stored:
+        print("`golden check` shows the differences. If they are meant, record with --replace.")
+    return int(not stored or bool(faults))
+
+
+def store(plan: Plan, fresh: Recordings, overwrite: bool, quiet: bool = False) -> bool:
+    """False if a file was left alone because it differs. `quiet` names no file that is current."""
     refused = False
     for (device, op), recordings in fresh.items():
-        target = targets[device]
+        target = plan.targets[device]
         path = goldens.path_of(target, op)
         data, replaced, added = goldens.merged(
             path, target.paddle, _provenance(plan, target), recordings
         )
-        if replaced and not args.replace:
+        if replaced and not overwrite:
             refused = True
             print(f"{path}: left as it is; these differ: {'; '.join(replaced)}")
             continue
         if replaced or added:
             goldens.write(path, data)
         same = len(recordings) - added - len(replaced)
-        print(f"{path}: {added} new, {len(replaced)} replaced, {same} unchanged")
-    for fault in faults:
-        print(fault)
-    if refused:
-        print("`golden check` shows the differences. If they are meant, record with --replace.")
-    return int(refused or bool(faults))
+        if replaced or added or not quiet:
+            print(f"{path}: {added} new, {len(replaced)} replaced, {same} unchanged")
+    return not refused
 
 
 def _destinations(plan: Plan) -> dict[str, Target]:
@@ -99,12 +110,17 @@ def _destinations(plan: Plan) -> dict[str, Target]:
     return plan.targets
 
 
-def _draw(plan: Plan) -> tuple[dict[tuple[str, str], list[goldens.Golden]], list[str]]:
+def draw(plan: Plan, excuse_known: bool = False) -> tuple[Recordings, list[str]]:
+    """What the devices give now, and why some cases gave nothing."""
     fresh, faults = defaultdict(list), []
     with contextlib.closing(Supervisor(plan)) as supervisor:
         for case in (case for case in plan.cases() if case.requirement == "GOLD-BITS"):
             evidence = supervisor.gather(case, record, *matrix.spec_of(case).arguments)
             if evidence.findings:
+                findings = [finding.record() for finding in evidence.findings]
+                decision = decide(plan.targets[case.device], case, findings, strict=False)
+                if excuse_known and decision.outcome == "known-defect":
+                    continue
                 faults.append(f"{case.id}: not recorded: {evidence.findings[0].message}")
             elif not evidence.skipped:
                 fresh[case.device, case.op or ""].append(evidence.extra["recording"])

@@ -22,8 +22,12 @@ _TEXTS = ("help", "version", "markers", "cacheshow")
 _LISTINGS = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
 
 
-def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser.getgroup("rng", "Paddle RNG conformance").addoption)
+
+
+@pytest.hookimpl(specname="pytest_addoption")
+def pytest_before_parsing(pluginmanager: pytest.PytestPluginManager) -> None:
     if config := pluginmanager.get_plugin("pytestconfig"):
         config.add_cleanup(partial(_begin_if_refused, config))
 

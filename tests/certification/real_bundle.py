@@ -1,6 +1,6 @@
 """Certifies the example backend. As a script, it replaces the bundle that is kept for the tests.
 
-A kept bundle stands for those in customers' hands: replace it only while its list is unreleased.
+A kept bundle stands for those in customers' hands: a released one is never replaced.
 """
 
 import os
@@ -54,7 +54,11 @@ def certify(folder, package, plugin):
 def main():
     sys.path.insert(0, str(ROOT))
     from conformance.certification.mustpass import VERSION
+    from tools.released import is_released
 
+    path = KEPT / f"bundle-{VERSION}.tar.xz"
+    if is_released(path):
+        sys.exit(f"{path} is released, and never changes: see Must-pass lists in CONTRIBUTING.md")
     with tempfile.TemporaryDirectory() as scratch:
         folder, build = Path(scratch), ROOT / "examples/host_backend/build.py"
         subprocess.run([sys.executable, build, "--out", folder / "plugin"], check=True)
@@ -62,9 +66,10 @@ def main():
         if done.returncode:
             sys.exit(done.stdout[-6000:])
         KEPT.mkdir(exist_ok=True)
-        path = KEPT / f"bundle-{VERSION}.tar.xz"
-        with tarfile.open(path, "w:xz", preset=9) as archive:
+        draft = path.with_suffix(".tmp")
+        with tarfile.open(draft, "w:xz", preset=9) as archive:
             archive.add(folder / "bundle", "bundle")
+        draft.replace(path)
     print(f"{path}: {path.stat().st_size:,} bytes")
 
 

@@ -27,7 +27,7 @@ def listed():
 
 def test_the_newest_list_is_the_live_catalog(listed):
     same = mustpass.MustPass.load().text == listed.text
-    assert same, "see Must-pass lists in docs/vendors.md, then run conformance.certification.freeze"
+    assert same, "run ./run update"
 
 
 def test_the_verifier_knows_every_way_to_be_unsupported():

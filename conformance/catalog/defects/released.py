@@ -9,6 +9,14 @@ from conformance.catalog.defects.record import LAW_SYMPTOMS, Sign, off_by
 from conformance.catalog.defects.words import TRUNCATED
 from conformance.moved import moved_to
 
+# Where the constants went that are still in use.
+_HOMES = {
+    **dict.fromkeys(("ALL", "IN_PADDLES_KERNEL", "IN_THE_EXAMPLE", "ON_CUDA_TOO"), "words"),
+    "BERNOULLI_": "values.counts",
+    "FAR_IN_FP32": "values.truncated",
+    "OP_SEEDED": "streams",
+}
+
 
 def narrowed(ks: float, ops: str) -> Sign:
     sign = off_by(ks, ops, params="needs-fp64", cases="DIST-PARAMETERS")
@@ -22,6 +30,8 @@ def far(ks: float, dtypes: str, params: str) -> Sign:
 
 def by_letters(letters: str) -> Callable[[str], Any]:
     def find(name: str) -> Any:
+        if name in _HOMES:
+            return moved_to(f"{__package__}.{_HOMES[name]}")(name)
         if name != "DEFECTS":
             return moved_to(__name__, "narrowed", "far", "TRUNCATED")(name)
         every = importlib.import_module(__package__).DEFECTS

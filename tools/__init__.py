@@ -1,0 +1,1 @@
+"""Commands for maintainers. They are no part of the installed package."""
