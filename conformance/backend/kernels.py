@@ -117,7 +117,8 @@ def require_forward(trial: Trial) -> None:
         raise Unsupported("flag", f"with {gap.flag}, {gap.why}", gap.flag)
     kernel = cell.form.kernel
     if not trial.device.why_not(kernel, cell.kernel_dtype):
-        require_helpers(trial, cell.form.helper_kernels, cell.dtype)
+        for used in (cell, plain_cell(kernel, cell.kernel_dtype)):  # the proof makes the plain call
+            require_helpers(trial, used.form.helper_kernels, used.dtype)
     require_kernel(trial, kernel, cell.kernel_dtype, trial.target.owes(cell, kernel))
 
 

@@ -1,12 +1,16 @@
 """Asks each known defect whether a failure is the wrong output that it predicts."""
 
+import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+
+import numpy as np
 
 from conformance.backend import sample
 from conformance.backend.child import beat
 from conformance.backend.lazy import paddle
 from conformance.backend.probes import drawing
 from conformance.backend.script import Finding
+from conformance.backend.tensors import read
 from conformance.backend.trial import Trial
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.op import Cell
@@ -50,11 +54,17 @@ class _Observed:
         return self._trial.cell
 
     def sample(self, part: int = 0) -> Iterator[Array]:
-        drawn = sample.sample_of(self._trial)
-        values = drawing.sample(self._trial.calls.values, *drawn.plan)
-        for chunk in drawing.one_part(values, part) if len(drawn.parts) > 1 else values:
+        parts = len(sample.sample_of(self._trial).parts)
+        return (np.ascontiguousarray(self.view(y)[part::parts]) for y in self.outputs())
+
+    def outputs(self) -> Iterator[Array]:
+        drawn, digest = sample.sample_of(self._trial), 0
+        for y in map(read, drawing.outputs(self._trial.calls.draw, *drawn.plan)):
             beat(self._trial.transcript)
-            yield chunk
+            digest = zlib.crc32(self.view(y), digest)
+            yield y
+        if digest != drawn.digest:
+            raise ValueError("the same seed gave another sample")
 
     def calls(self, seed: int, sizes: Sequence[int]) -> list[Array]:
         paddle.seed(seed)

@@ -298,6 +298,3 @@ def test_g10_is_the_wrap_of_minstd_and_no_other_repeat():
     assert sign.predicts(seen)
     rows[1] = rows[0]
     assert not sign.predicts(seen)
-
-
-COVERED = {"G10", *(row[0] for row in ROWS + ENDINGS)}

@@ -80,7 +80,7 @@ SHOWN = [
     Shown(
         "C13",
         "RANGE-WHOLE/promises/geometric/float32/ordinary",
-        ("y * 1.02", "np.ceil(y) - (y > 1) / 2"),
+        ("y * 1.02", "np.ceil(y) - (y > 1) / 2", "np.ceil(y) - 0.5"),
     ),
     Shown("C16", f"{FAR}/{T}/float32/six-to-seven", (ZEROS, "0 * y + 6", "put(y, 1, 6.5)")),
     Shown("C16", f"{FAR}/{T}/float32/five-to-six", ("put(y, 5000, 6)", "stretched(y, 6, 0.999)")),
@@ -281,6 +281,15 @@ def test_a_neighbouring_set_sees_what_a_defect_would_hide(judge, case, fault):
     verdict = judge(case, then=fault, setup=SETUP)
     assert verdict.outcome == ("advisory" if case.startswith(FAR) else "failed")
     assert ", expected " in verdict.detail
+
+
+def test_a_sample_that_does_not_come_again_is_not_excused(judge):
+    """Only the first draw has the other fault."""
+    setup = f"{SETUP}\ndrawn = []"
+    case = "RANGE-OPEN/open-end/uniform/float32/negative"
+    verdict = judge(case, then="y if drawn else drawn.append(1) or put(y, 900, -96)", setup=setup)
+    assert verdict.outcome == "advisory"
+    assert "the same seed gave another sample" in verdict.detail
 
 
 def test_the_seed_at_which_the_fp32_binomial_shows_is_green(judge):

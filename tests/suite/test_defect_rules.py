@@ -1,6 +1,7 @@
 """Known defects are narrow, layered, and strict only where they are certain."""
 
 import datetime
+import os
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from conformance.runner.outcome import decide
 STOCK = Target(Device("cpu"), NEWEST, RELEASES[NEWEST], PLATFORM, datetime.date(2026, 1, 1))
 PLUGIN = replace(STOCK, device=Device("npu"))
 EXTREMES = "DIST-EXTREMES/extremes/truncated_gaussian_random/float32/small"
-OUTLIER = {"symptom": "outlier", "message": "", "figures": {"seen": 1, "smallest": -2.0}}
+OUTLIER = {"symptom": "outlier", "message": "", "figures": {}, "agrees_with": ["C1"]}
 
 
 def outcome(target, case, *findings, strict=False):
@@ -30,13 +31,13 @@ def test_a_case_must_fail_in_the_recorded_way():
     assert outcome(STOCK, EXTREMES, OUTLIER) == "known-defect"
     assert outcome(STOCK, EXTREMES, OUTLIER, strict=True) == "failed"
     assert outcome(STOCK, EXTREMES.replace("float32", "float64"), OUTLIER) == "failed"
-    for figures in ({"seen": 500, "smallest": -2.0}, {"seen": 1, "smallest": -1.0}, {}):
-        assert outcome(STOCK, EXTREMES, {**OUTLIER, "figures": figures}) == "failed"
+    for others in ([], ["C2"]):
+        assert outcome(STOCK, EXTREMES, {**OUTLIER, "agrees_with": others}) == "failed"
 
 
 def test_a_known_defect_hides_no_other_finding():
     assert outcome(STOCK, EXTREMES, OUTLIER, {**OUTLIER, "symptom": "crashed"}) == "crashed"
-    assert outcome(STOCK, EXTREMES, OUTLIER, {**OUTLIER, "figures": {"seen": 1}}) == "failed"
+    assert outcome(STOCK, EXTREMES, OUTLIER, {**OUTLIER, "agrees_with": []}) == "failed"
 
 
 def test_a_kernel_defect_excuses_only_those_that_use_the_kernel():
@@ -48,13 +49,13 @@ def test_a_kernel_defect_excuses_only_those_that_use_the_kernel():
 
 
 def test_a_defect_in_shared_code_excuses_every_backend():
-    finding = {"symptom": "ks", "message": "", "figures": {"ks": 1.0}}
+    finding = {"symptom": "ks", "message": "", "figures": {}, "agrees_with": ["C3"]}
     case = "DIST-PARAMETERS/whole-law/gaussian/float64/needs-fp64"
     assert outcome(PLUGIN, case, finding) == "known-defect"
 
 
 def test_a_defect_excuses_only_its_releases():
-    finding = {"symptom": "differs", "message": "", "figures": {}}
+    finding = {"symptom": "differs", "message": "", "figures": {}, "agrees_with": ["O1"]}
     case = "GRAPH-RESUME/resume-pickle/gaussian/float32/shifted"
     assert outcome(replace(STOCK, paddle="2.6.2"), case, finding) == "known-defect"
     assert outcome(STOCK, case, finding) == "failed"
@@ -70,9 +71,18 @@ def test_a_pinned_pass_is_stale_only_where_the_defect_was_reproduced():
 
 def test_cuda_defects_are_unconfirmed_and_lenient_on_a_gpu_wheel():
     gpu, case = replace(STOCK, device=Device("gpu")), DEFECTS["G1"].pinned_case("gpu:0")
-    finding = {"symptom": "overlap", "message": "", "figures": {"share": 0.24}}
+    finding = {"symptom": "overlap", "message": "", "figures": {}, "agrees_with": ["G1"]}
     assert decide(gpu, case, [finding], False).extra["unconfirmed"] == ["G1"]
     assert decide(gpu, case, [], False).outcome == "passed"
+
+
+def test_a_fixed_defect_excuses_nothing_and_need_not_show():
+    fixed = replace(STOCK, profile=Profile("cpu", fixed=("C1", "C4")))
+    assert outcome(fixed, EXTREMES, OUTLIER) == "failed"
+    assert decide(fixed, DEFECTS["C1"].pinned_case("cpu"), [], False).outcome == "passed"
+    should = "SEED-HIGH-BITS/high-bits/gaussian/float32/shifted"
+    finding = {"symptom": "identical", "message": "", "figures": {}, "agrees_with": ["C4"]}
+    assert [outcome(t, should, finding) for t in (STOCK, fixed)] == ["known-defect", "failed"]
 
 
 def test_a_missed_should_is_an_advisory_but_a_missing_kernel_is_not():
@@ -101,13 +111,14 @@ def test_versions_are_held_to_known_releases(version, releases):
 
 @pytest.mark.parametrize(
     "defect",
-    [d for d in DEFECTS.values() if NEWEST in d.releases and "cpu" in d.strict_on],
+    [d for d in DEFECTS.values() if NEWEST in d.releases and ("cpu" in d.strict_on or d.flags)],
     ids=lambda defect: defect.id,
 )
 def test_pasted_snippet_fails_on_stock_paddle(defect):
     program = f"import numpy as np, paddle\n{defect.snippet}"
-    done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True)
-    shown = ("AssertionError", "Timeout (", "num_col_dims", "not initialized yet")
+    env = os.environ | dict(flag.split("=") for flag in defect.flags)
+    done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True, env=env)
+    shown = ("AssertionError", "Timeout (", "num_col_dims", "not initialized yet", "must be Value")
     assert done.returncode != 0
-    died = done.returncode == -signal.SIGFPE
+    died = done.returncode in (-signal.SIGFPE, -signal.SIGSEGV)
     assert died or any(sign in done.stderr for sign in shown), done.stderr

@@ -1,18 +1,19 @@
 """The whole suite on stock Paddle: the product's main job."""
 
 import datetime
-import subprocess
-import sys
+import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from conformance.catalog.case import Case
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.devices import Device
 from conformance.catalog.releases import NEWEST
 from conformance.catalog.requirements import AREAS
 from conformance.catalog.target import Target
-from conformance.runner.matrix import cases_for
+from conformance.runner.matrix import cases_for, spec_of
 
 # One worker takes them all, so that the suite is run once.
 pytestmark = pytest.mark.xdist_group("stock")
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.xdist_group("stock")
 ON_STOCK = [
     defect
     for defect in DEFECTS.values()
-    if NEWEST in defect.releases and {"api", "cpu"} & set(defect.layer.split())
+    if NEWEST in defect.releases and {"api", "cpu"} & set(defect.layer.split()) and not defect.flags
 ]
 
 
@@ -62,19 +63,35 @@ def test_junit_has_every_case(stock):
 
 def test_defects_are_found_by_general_cases_too(stock):
     general = {d for r in stock.all if "pinned-" not in r["id"] for d in r.get("defects", ())}
-    by_chance = {"C1", "C2", "C11", "C19"}
+    by_chance = {"C1", "C2", "C11", "C19", "C29"}
     assert {defect.id for defect in ON_STOCK} - by_chance <= general
 
 
-@pytest.mark.parametrize("defect", [d for d in ON_STOCK if d.strict_on], ids=lambda d: d.id)
-def test_generated_repro_shows_the_defect(stock, defect, tmp_path):
-    (result,) = (r for r in stock.all if r["id"] == defect.pinned_case("cpu").id)
-    assert defect.id in result["defects"]
-    assert "conformance" not in result["repro"]
-    done = subprocess.run(
-        [sys.executable, "-"], input=result["repro"], cwd=tmp_path, text=True, capture_output=True
-    )
-    assert done.returncode == 1, done.stderr
+def test_every_known_defects_program_exits_1(stock, python, tmp_path):
+    """A race may not show again."""
+    known = [r for r in stock.all if r["outcome"] == "known-defect" and "C11" not in r["defects"]]
+    assert {d.id for d in ON_STOCK if d.strict_on} <= {d for r in known for d in r["defects"]}
+    assert not [r["id"] for r in known if "conformance" in r["repro"]]
+    (tmp_path / "programs.json").write_text(json.dumps({r["id"]: r["repro"] for r in known}))
+    run = python(Path(__file__).with_name("run_programs.py"), tmp_path / "programs.json")
+    statuses = json.loads(run.output.splitlines()[-1])
+    assert statuses == dict.fromkeys((r["id"] for r in known), 1)
+
+
+def test_only_cases_that_say_so_spend_the_budget(stock):
+    spending = [Case.parse(r["id"]) for r in stock.all if "alpha" in r]
+    assert [case.id for case in spending if not spec_of(case).statistical] == []
+
+
+def test_a_fixed_defect_fails_just_its_own_cases(stock, suite, tmp_path):
+    (tmp_path / "profile.toml").write_text('format = 1\ndevice = "cpu"\nfixed = ["C5"]\n')
+    options = ("--rng-op=random_", "--rng-dtype=int32", "-k", "DIST- or RANGE- or HIGH-BITS")
+    run = suite(*options, f"--rng-profile={tmp_path / 'profile.toml'}")
+    before = {r["id"]: r for r in stock.all}
+    assert run.status == 1
+    for name, outcome in run.outcomes.items():
+        own = "C5" in before[name].get("defects", ())
+        assert outcome == ("failed" if own else before[name]["outcome"]), name
 
 
 def test_outcomes_do_not_depend_on_workers_order_or_company(stock, suite, tmp_path):

@@ -43,6 +43,9 @@ class Observed(Protocol):
     def sample(self, part: int = 0) -> Iterator[Array]:
         """The cell's large sample again; for a complex one, its real or imaginary part."""
 
+    def outputs(self) -> Iterator[Array]:
+        """The same sample as whole outputs, before the cell's view picks its values."""
+
     def calls(self, seed: int, sizes: Sequence[int]) -> list[Array]:
         """The values of calls of these sizes after a seed: the op seed, in a set that uses one."""
 

@@ -5,6 +5,7 @@ under test is the one asked for. Sets that test the opposite say so.
 """
 
 import re
+from functools import cache
 
 from conformance.catalog.op import Cell, Op
 from conformance.catalog.ops import continuous, core, discrete, initializers, layers
@@ -43,6 +44,7 @@ def cells(op: Op, dtype: str) -> list[Cell]:
     return [Cell(op, dtype, params) for params in op.params if dtype in params.dtypes]
 
 
+@cache
 def plain_cell(kernel: str, dtype: str) -> Cell:
     """The most ordinary call of a forward or backward kernel: its own op's, if it has one."""
     every = (Cell(op, dtype, params) for op in OPS.values() for params in op.params)

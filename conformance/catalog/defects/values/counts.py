@@ -74,12 +74,19 @@ def log_of_tiny(seen: Observed) -> Prediction:
 
 
 def waiting_times(seen: Observed) -> bool:
-    """Real numbers that are right once rounded up, and are whole only by the dtype's rounding."""
+    """Exponential waiting times: right once rounded up, and whole only by the dtype's rounding."""
     n = round(seen.figures["seen"] / seen.figures["share"])
     # A value is whole if it lies within half a ULP of a whole number, and its mean is under 1 / p.
     chance = float(formats.ulp(1, seen.cell.dtype)) / seen.cell.params.values["p"] + 2 * SOURCE_STEP
-    rarely_whole = n - seen.figures["seen"] <= bounds.binomial_range(n, 0, chance, seen.alpha)[1]
-    return rarely_whole and follows(seen, _with_log_of_tiny(seen.cell), share=0.5)
+    _, most_whole = bounds.binomial_range(n, 0, chance, seen.alpha / 4)
+    shares = np.arange(1, 64) / 64
+    quantiles = np.log1p(-shares) / math.log1p(-seen.cell.params.values["p"])
+    below = sum(np.sort(y).searchsorted(quantiles) for y in seen.outputs())
+    exponential = (
+        np.abs(below / n - shares).max() <= bounds.dkw(n, seen.alpha / 4) + 8 * SOURCE_STEP
+    )
+    rarely_whole = n - seen.figures["seen"] <= most_whole
+    return rarely_whole and exponential and follows(seen, _with_log_of_tiny(seen.cell), share=0.5)
 
 
 @distribution
