@@ -12,6 +12,7 @@ from conformance.catalog.defects import DEFECTS  # noqa: E402
 from conformance.catalog.defects.record import LAYERS, Defect  # noqa: E402
 from conformance.catalog.ops import LEFT_OUT, OPS  # noqa: E402
 from conformance.catalog.requirements import REQUIREMENTS  # noqa: E402
+from conformance.catalog.scenarios import SCENARIOS  # noqa: E402
 from conformance.files import write_text  # noqa: E402
 from conformance.storage import goldens  # noqa: E402
 
@@ -40,6 +41,8 @@ def requirements() -> str:
         for op in OPS.values()
     ]
     parts += ["## Ops", table(["`--rng-op`", "Also called", "Dtypes", "Kernel"], rows)]
+    rows = [[f"`{name}`", text] for name, text in SCENARIOS.items()]
+    parts += ["## Scenarios", table(["`--rng-op`", "Cases with no op, about"], rows)]
     rows = [[reason, f"`{pattern.pattern}`"] for reason, pattern in LEFT_OUT.items()]
     parts += [
         "## Not judged",
@@ -58,12 +61,12 @@ def known_defects() -> str:
     parts = [
         """# Known defects
 
-These are faults in Paddle itself. A case that fails in a recorded way, in a release and a layer that the entry covers, is `known-defect` and leaves the run green. Any other failure of that case is `failed`. `--rng-strict` fails them all.
+These are faults in Paddle itself. Each entry predicts its wrong output: the wrong distribution, gradient or overlap, or how the call ends. A case whose output agrees with that, in a release and a layer that the entry covers, is `known-defect` and leaves the run green. Any other failure of that case is `failed`. `--rng-strict` fails them all.
 
-- Each entry has a pinned case. When an official wheel runs on a device named under "Strict on", that case must show the defect, or the entry is stale and the case fails.
+- Each entry has a pinned case. When an official wheel runs with no other flag set, on a device named under "Strict on", that case must show the defect, or the entry is stale and the case fails.
 - Anywhere else, a pinned case that passes is `passed` with `defect_absent: true`. A fix never turns a build red.
 - On a build or device where a defect was not reproduced, it is marked unconfirmed. That covers every paddlepaddle-gpu and XPU run: see [devices](devices.md).
-- A development build, or a newer release, is excused the defects of the newest release.
+- A development build, or a newer release, is excused the defects of the newest release. To lock in a fix, name the defect under `fixed` in a [profile](profiles.md).
 
 To run a reproduction, paste it after `import numpy as np, paddle`. It fails while the defect is there. For a case in a report, `python -m conformance repro ID` prints a program too.""",
         table(["Layer", "Excuses"], [[name, text] for name, text in LAYERS.items()]),

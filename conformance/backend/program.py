@@ -71,7 +71,7 @@ class Transcript:
         """
         lines = [line.removesuffix(_END_OF_REFUSAL) for line in self.lines]
         if last_raised and lines and "'''" not in lines[-1]:  # indenting would change a literal
-            lines[-1] = _REFUSAL.format(line=lines[-1].replace("\n", "\n    "))
+            lines[-1] = _REFUSAL.format(line=textwrap.indent(lines[-1], "    ").lstrip())
         return replace(self, lines=tuple(lines))
 
     def source(self, sound: int = 0) -> str:

@@ -94,7 +94,7 @@ class Script:
     ) -> Traced:
         """Call a printable function, or one of Paddle's by its dotted name.
 
-        With `may_refuse`, an exception is a sound answer and ends the case.
+        With `may_refuse`, an exception is a correct answer and ends the case.
         """
         name = self.note(function, *arguments, may_refuse=may_refuse).name
         beat(self.transcript, seconds, cpu_seconds)

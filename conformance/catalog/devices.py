@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from conformance.catalog.dtypes import F32
 
-# Every backend owes these, with or without a profile.
+# Every backend must have these, with or without a profile.
 MANDATORY = tuple((op, F32) for op in ("gaussian", "gaussian_inplace", "truncated_gaussian_random"))
 
 

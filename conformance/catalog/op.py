@@ -57,7 +57,7 @@ class Form:
     # Makes `x`.
     operand: str | None = None
     seeded: str | None = None
-    # The law of each part of a complex output, if it is not `law`.
+    # The distribution of each part of a complex output, if it is not `law`.
     part_law: Callable[..., Law] | None = None
     # Picks independent values from the output `y`, and names their dtype if it is not the output's.
     view: str = "y"
@@ -179,7 +179,7 @@ class Cell:
     @property
     def law(self) -> Law:
         make = (self.dtype in COMPLEX and self.form.part_law) or self.form.law
-        assert make, f"{self.op.name} has no law"
+        assert make, f"{self.op.name} has no distribution"
         return make(**self.params.values)
 
     def has(self, *traits: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a backend owes. A MUST rests on Paddle's docs, its source or mathematics."""
+"""What is required of a backend. A MUST rests on Paddle's docs, its source or mathematics."""
 
 from typing import NamedTuple
 
@@ -25,8 +25,8 @@ class Requirement(NamedTuple):
     basis: str
 
 
-_LAW = "The op's API doc names the law."
-_IID = "Mathematics: a sample from a law is a sequence of independent draws."
+_DOC = "The op's API doc names the distribution."
+_IID = "Mathematics: a sample from a distribution is a sequence of independent draws."
 _SEED = "The doc of paddle.seed: the seed sets the global generator."
 _IN_PLACE = "The op's doc and YAML (inplace: x -> out)."
 _CHAIN = "Mathematics: the chain rule."
@@ -38,21 +38,21 @@ _TABLE = {
          "recording, the model's values.", "A recording of this backend, or the stream model."),
     ],
     "distribution": [
-        ("DIST-LAW", MUST, "The sample follows the op's law, rounded to the dtype.", _LAW),
-        ("DIST-MOMENTS", MUST, "Mean, variance, skew and kurtosis are the law's.", _LAW),
-        ("DIST-TAILS", MUST, "Each tail has the law's weight.", _LAW),
-        ("DIST-EXTREMES", MUST, "No value lies beyond what the law allows at the sample's size.",
-         _LAW),
-        ("DIST-FINITE", MUST, "No value is NaN or infinite.", _LAW),
+        ("DIST-LAW", MUST, "The sample follows the op's distribution, rounded to the dtype.", _DOC),
+        ("DIST-MOMENTS", MUST, "Mean, variance, skew and kurtosis are the distribution's.", _DOC),
+        ("DIST-TAILS", MUST, "Each tail has the distribution's weight.", _DOC),
+        ("DIST-EXTREMES", MUST, "No value lies beyond what the distribution allows at the sample's size.",
+         _DOC),
+        ("DIST-FINITE", MUST, "No value is NaN or infinite.", _DOC),
         ("DIST-PRECISION", MUST, "Values use the dtype's precision; counts are random down to the "
-         "last bit.", "The op's doc offers the dtype, so the law is rounded to that dtype."),
-        ("DIST-TIES", MUST, "No value is stuck.", _LAW),
-        ("DIST-PARAMETERS", MUST, "Parameters that the dtype can hold are kept exactly.", _LAW),
-        ("DIST-HARD", MUST, "Extreme but valid parameters still give the law, in good time.", _LAW),
-        ("DIST-PERMUTATION", MUST, "Every permutation is as likely as any other.", _LAW),
+         "last bit.", "The op's doc offers the dtype, so the distribution is rounded to that dtype."),
+        ("DIST-TIES", MUST, "No value is stuck.", _DOC),
+        ("DIST-PARAMETERS", MUST, "Parameters that the dtype can hold are kept exactly.", _DOC),
+        ("DIST-HARD", MUST, "Extreme but valid parameters still give the distribution, in good time.", _DOC),
+        ("DIST-PERMUTATION", MUST, "Every permutation is as likely as any other.", _DOC),
         ("DIST-ROUNDING", SHOULD, "Half types are rounded to nearest.",
-         "Other modes bias the law; Paddle's docs leave the mode open."),
-        ("DIST-FAR", SHOULD, "Bounds far from the mean still give the truncated law.",
+         "Other modes bias the distribution; Paddle's docs leave the mode open."),
+        ("DIST-FAR", SHOULD, "Bounds far from the mean still give the truncated distribution.",
          "The doc of TruncatedNormal disclaims bounds over 2σ from the mean."),
     ],
     "independence": [
@@ -61,23 +61,23 @@ _TABLE = {
         ("INDEP-CALLS", MUST, "Consecutive calls neither overlap nor correlate.", _IID),
         ("INDEP-SEEDS", MUST, "Neighbouring seeds give streams that neither overlap nor correlate.",
          "Mathematics: runs under different seeds stand for independent samples."),
-        ("INDEP-POSITION", MUST, "Across seeds, each position follows the law.", _LAW),
+        ("INDEP-POSITION", MUST, "Across seeds, each position follows the distribution.", _DOC),
         ("INDEP-PARTS", MUST, "Real and imaginary parts are independent.",
-         "Mathematics: the complex law is that of two independent parts."),
+         "Mathematics: the complex distribution is that of two independent parts."),
     ],
     "range": [
-        ("RANGE-SUPPORT", MUST, "Every value is one that the law can give: within its bounds, and "
-         "whole where it counts.", _LAW),
-        ("RANGE-PILEUP", MUST, "Values do not pile up on a bound.", _LAW),
-        ("RANGE-ENDS", MUST, "Both ends of a range of whole numbers get their share.", _LAW),
+        ("RANGE-SUPPORT", MUST, "Every value is one that the distribution can give: within its bounds, and "
+         "whole where it counts.", _DOC),
+        ("RANGE-PILEUP", MUST, "Values do not pile up on a bound.", _DOC),
+        ("RANGE-ENDS", MUST, "Both ends of a range of whole numbers get their share.", _DOC),
         ("RANGE-STRUCTURE", MUST, "The output has the structure that the op promises.",
          "The op's API doc."),
-        ("RANGE-DTYPE", MUST, "Parameters at the edge of the dtype or of the law give possible "
+        ("RANGE-DTYPE", MUST, "Parameters at the edge of the dtype or of the distribution give possible "
          "values, or are refused.", "The op's API doc gives the range."),
         ("RANGE-OPEN", SHOULD, "The upper end of [min, max) is never drawn.",
          "The doc excludes it, but rounding to nearest can reach it."),
-        ("RANGE-WHOLE", SHOULD, "An op named after a law on whole numbers gives whole numbers.",
-         "The law's definition; the doc's own example shows fractions."),
+        ("RANGE-WHOLE", SHOULD, "An op named after a distribution on whole numbers gives whole numbers.",
+         "The distribution's definition; the doc's own example shows fractions."),
     ],
     "seeding": [
         ("SEED-REPEAT", MUST, "The same seed gives the same bits.", _SEED),
@@ -116,7 +116,7 @@ _TABLE = {
          _IN_PLACE),
         ("ALIAS-OVERWRITE", MUST, "A fill overwrites every element, whatever was there.",
          _IN_PLACE),
-        ("ALIAS-LAW", MUST, "The in-place and out-of-place forms follow one law.",
+        ("ALIAS-LAW", MUST, "The in-place and out-of-place forms follow one distribution.",
          "The doc calls one the in-place version of the other."),
         ("ALIAS-TRANSPOSE", MUST, "transpose_ keeps the values.", _IN_PLACE),
         ("ALIAS-FRESH", MUST, "An out-of-place op changes neither its input nor an earlier result.",
@@ -126,7 +126,7 @@ _TABLE = {
         ("CONTRACT-SHAPE", MUST, "The output has the shape, dtype and place asked for.",
          "The op's API doc."),
         ("CONTRACT-WRITTEN", MUST, "Every element is drawn, at any size.", "The op's API doc."),
-        ("CONTRACT-HUGE", MUST, "A tensor of over 2^31 elements is sound to its end.",
+        ("CONTRACT-HUGE", MUST, "A tensor of over 2^31 elements is correct up to its last element.",
          "Shapes are 64-bit."),
         ("CONTRACT-REGISTERED", MUST, "Each expected kernel is registered under its exact name.",
          "The op's YAML names the kernel."),

@@ -92,7 +92,7 @@ def read(folder: Path) -> Contents:
 
 
 def verify(folder: Path) -> tuple[Contents | None, list[str]]:
-    """The contents of a sound bundle, or else what is wrong with it.
+    """The contents of a valid bundle, or else what is wrong with it.
 
     Raises InputError if the folder is no bundle at all, or one from a later release.
     """

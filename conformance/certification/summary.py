@@ -11,7 +11,7 @@ SHOWN = 20
 
 
 def announce(folder: Path) -> int:
-    """Verify a bundle and print the answer. Gives 0 if it is sound and certified, else 1."""
+    """Verify a bundle and print the answer. Gives 0 if it is valid and certified, else 1."""
     contents, problems = bundle.verify(folder)
     if contents is None:
         return reject(folder, problems)

@@ -78,7 +78,7 @@ class Excuses:
         if dtype is None:
             return f"this case does not need {kernel!r}"
         if self.subject.owes(cell, kernel):
-            return "the cell is mandatory or claimed, so a missing kernel fails it"
+            return "this op and dtype is mandatory or claimed, so a missing kernel fails it"
         if (kernel, dtype) in self.kernels:
             return f"other cases were judged on {kernel!r}"
         if self.subject.device.why_not(kernel, dtype):

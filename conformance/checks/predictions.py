@@ -61,7 +61,7 @@ class _Observed:
         drawn, digest = sample.sample_of(self._trial), 0
         for y in map(read, drawing.outputs(self._trial.calls.draw, *drawn.plan)):
             beat(self._trial.transcript)
-            digest = zlib.crc32(self.view(y), digest)
+            digest = zlib.crc32(self.view(y).data, digest)
             yield y
         if digest != drawn.digest:
             raise ValueError("the same seed gave another sample")

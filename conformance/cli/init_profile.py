@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     text = profile_text(target, cells)
     if args.out:
         write_text(args.out, text)
-        print(f"{args.out}: claims {len(cells)} cells for {target.device.kind}")
+        print(f"{args.out}: claims {len(cells)} pairs of op and dtype for {target.device.kind}")
     else:
         print(text, end="")
     for op, dtype in (cell for cell in MANDATORY if cell not in cells):

@@ -1,6 +1,6 @@
 """Check a bundle from `certify`. Needs no Paddle.
 
-Exit 0: intact and certified. 1: rejected, or a sound record of a failed run. 2: not a bundle.
+Exit 0: intact and certified. 1: rejected, or a valid record of a failed run. 2: not a bundle.
 """
 
 import argparse

@@ -103,7 +103,7 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
 
 
 def lacks_own_kernel(result: Result) -> bool:
-    """Such a cell is not judged, even if other kernels serve some of its forms."""
+    """Such an op and dtype is not judged, even if other kernels serve some of its forms."""
     return result.get("unsupported") == {"cause": "kernel", "lacks": result["op"]}
 
 

@@ -43,12 +43,12 @@ def _histogram(axes: Any, picture: dict[str, Any], tails: bool) -> None:
     seen = np.diff([0, *picture["seen"], picture["finite"]]) * scale
     law = np.diff([0, *picture["expected"], n]) * scale
     axes.stairs(seen, edges, fill=True, color=SEEN, label="drawn")
-    axes.stairs(law, edges, color=LAW, linewidth=1.3, label="the law")
+    axes.stairs(law, edges, color=LAW, linewidth=1.3, label="expected")
     if tails:
         axes.set(yscale="log", ylim=(0.1 / (n * step), 10 * max(seen.max(), law.max())))
     else:
         axes.margins(y=0.2)
-    axes.set(title="Histogram against the law", xlabel=_units(picture), ylabel="density")
+    axes.set(title="Histogram against the distribution", xlabel=_units(picture), ylabel="density")
 
 
 def _cdf_error(axes: Any, picture: dict[str, Any]) -> None:
@@ -56,7 +56,7 @@ def _cdf_error(axes: Any, picture: dict[str, Any]) -> None:
     error = np.subtract(picture["seen"], picture["expected"]) / picture["n"]
     outside = np.abs(error) > band
     axes.fill_between(edges, -band, band, color=BAND, label="allowed")
-    axes.plot(edges, error, color=LAW, linewidth=1.3, label="drawn − law")
+    axes.plot(edges, error, color=LAW, linewidth=1.3, label="drawn − expected")
     if outside.any():
         axes.plot(edges[outside], error[outside], "x", color=FAULT, markersize=5, label="outside")
     axes.margins(y=0.2)

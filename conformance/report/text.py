@@ -13,7 +13,7 @@ from conformance.report import fixes
 from conformance.report.folder import DEFAULT
 from conformance.report.model import Report, Result, lacks_own_kernel, never_reached
 
-# What a cell of the grid shows: its first outcome in this order.
+# What the grid shows for an op and dtype: its first outcome in this order.
 CELL_WORDS = {
     "crashed": "CRASHED",
     "timed-out": "TIMED-OUT",

@@ -5,13 +5,13 @@
 
 namespace plugin {
 
-// The op-seed stream: element i is `law` applied to output i of minstd. The index has 32 bits.
-template <typename T, typename Law>
-void DrawSeeded(const GPUContext& context, DenseTensor* out, int seed, Law law) {
+// The op-seed stream: element i is `sampler` applied to output i of minstd. The index has 32 bits.
+template <typename T, typename Sampler>
+void DrawSeeded(const GPUContext& context, DenseTensor* out, int seed, Sampler sampler) {
   Tabulate<T>(context, out, [=] __device__(uint32_t i) {
     thrust::minstd_rand engine(seed);
     engine.discard(i);
-    return Law(law)(engine);
+    return Sampler(sampler)(engine);
   });
 }
 

@@ -11,7 +11,7 @@ constexpr uint64_t kOpSeedOffset = 1ULL << 63;
 
 // Element i takes one Philox block, four words, from subsequence i.
 template <typename T>
-void FillTruncated(const GPUContext& context, TruncatedNormal law, int op_seed, DenseTensor* out) {
+void FillTruncated(const GPUContext& context, TruncatedNormal sampler, int op_seed, DenseTensor* out) {
   std::pair<uint64_t, uint64_t> start(op_seed, kOpSeedOffset);
   if (op_seed == 0 && out->numel() > 0) start = context.GetGenerator()->IncrementOffset(4);
   const uint64_t seed = start.first, offset = start.second;
@@ -19,7 +19,7 @@ void FillTruncated(const GPUContext& context, TruncatedNormal law, int op_seed, 
     curandStatePhilox4_32_10_t state;
     curand_init(seed, i, offset, &state);
     const uint4 block = curand4(&state);
-    return law(uint64_t{block.x} << 32 | block.y);
+    return sampler(uint64_t{block.x} << 32 | block.y);
   });
 }
 

@@ -1,4 +1,4 @@
-// The quantile function of a normal law cut to [a, b], in double and accurate in both tails.
+// The quantile function of a normal distribution cut to [a, b], in double and accurate in both tails.
 #pragma once
 
 #include <cmath>
@@ -9,7 +9,7 @@ namespace plugin {
 class TruncatedNormal {
  public:
   TruncatedNormal(double mean, double std, double a, double b) : mean_(mean), a_(a), b_(b) {
-    // Mirror the law if need be, so that `near_` is the bound with more mass and far_ >= |near_|.
+    // Mirror the distribution if need be, so that `near_` is the bound with more mass and far_ >= |near_|.
     const bool mirrored = mean - a > b - mean;
     scale_ = mirrored ? -std : std;
     edge_ = mirrored ? b : a;

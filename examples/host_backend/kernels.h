@@ -51,16 +51,16 @@ void ZeroGradient(const phi::DeviceContext& context, DenseTensor* x_grad) {
 template <typename T, typename Context>
 void Gaussian(const Context& context, const phi::IntArray& shape, float mean, float std, int seed,
               phi::DataType, DenseTensor* out) {
-  const Normal law = NormalParts<T>(mean, std);
+  const Normal sampler = NormalParts<T>(mean, std);
   out->Resize(common::make_ddim(shape.GetData()));
-  Fill<T>(context, NextKey(context, seed), out, law);
+  Fill<T>(context, NextKey(context, seed), out, sampler);
 }
 
 template <typename T, typename Context>
 void GaussianInplace(const Context& context, const DenseTensor&, float mean, float std, int seed,
                      DenseTensor* out) {
-  const Normal law = NormalParts<T>(mean, std);
-  Fill<T>(context, NextKey(context, seed), out, law);
+  const Normal sampler = NormalParts<T>(mean, std);
+  Fill<T>(context, NextKey(context, seed), out, sampler);
 }
 
 template <typename T, typename Context>
@@ -72,23 +72,23 @@ void GaussianInplaceGrad(const Context& context, const DenseTensor&, float, floa
 template <typename T, typename Context>
 void TruncatedGaussian(const Context& context, const std::vector<int>&, float mean, float std,
                        int seed, float a, float b, phi::DataType, DenseTensor* out) {
-  const TruncatedNormal law(mean, std, a, b);
+  const TruncatedNormal sampler(mean, std, a, b);
   const Interval<T> inside(a, b);
-  Fill<T>(context, NextKey(context, seed), out, [&](Stream& s) { return inside.Keep(law(s)); });
+  Fill<T>(context, NextKey(context, seed), out, [&](Stream& s) { return inside.Keep(sampler(s)); });
 }
 
 template <typename T, typename Context>
 void Random(const Context& context, const DenseTensor&, int64_t from, int64_t to,
             DenseTensor* out) {
-  const Integers law(from, to);
+  const Integers sampler(from, to);
   const long double largest = Format<T>::max();
   Require(from >= -largest - std::is_integral_v<T> && to - 1 <= largest,
           "[from, to) exceeds the range of the dtype");
   if constexpr (std::is_integral_v<T>) {
-    Fill<T>(context, NextKey(context), out, law);
+    Fill<T>(context, NextKey(context), out, sampler);
   } else {
     const Interval<T> inside(from, to - 1);
-    Fill<T>(context, NextKey(context), out, [&](Stream& s) { return inside.Keep(law(s)); });
+    Fill<T>(context, NextKey(context), out, [&](Stream& s) { return inside.Keep(sampler(s)); });
   }
 }
 

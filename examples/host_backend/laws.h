@@ -1,4 +1,4 @@
-// Samplers: each checks its parameters, then turns a stream into doubles that follow its law.
+// Samplers: each checks its parameters, then turns a stream into doubles that follow its distribution.
 #pragma once
 
 #include <algorithm>

@@ -199,7 +199,7 @@ def _allows(words: Words, *names: str | None) -> bool:
     return not words or bool(set(str(words).split()) & set(names))
 
 
-# The cases that a wrong law upsets, and the ways in which it does.
+# The cases that a wrong distribution upsets, and the ways in which it does.
 LAW_CASES = "DIST-LAW DIST-MOMENTS DIST-TAILS RANGE-ENDS"
 LAW_SYMPTOMS = "ks cell tail end mean variance skew kurtosis"
 
