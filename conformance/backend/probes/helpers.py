@@ -1,5 +1,7 @@
 """Helper kernels, each by itself."""
 
+import re
+
 import numpy as np
 
 from conformance.backend.calls import Function
@@ -28,8 +30,9 @@ def helper_output(call: str, expected: str, dtype: str, builder: Function | None
         return [read(output(tensor(a, dtype), tensor(b, dtype))), right]
     try:
         run = builder(lambda x: [paddle.assign(output(x, x))], tensor(a, dtype))
-    except TypeError as error:
-        if "data type" not in str(error):  # how static mode refuses a dtype
+    except (TypeError, NotImplementedError) as error:
+        # How the new IR and the old one refuse a dtype.
+        if not re.search("data type|no kernels which are registered", str(error)):
             raise
         return [right, right]
     return [*run(), right]
