@@ -33,7 +33,7 @@ def test_the_newest_list_is_the_live_catalog(listed):
 def test_the_verifier_knows_every_way_to_be_unsupported():
     source = "".join(path.read_text() for path in mustpass.FOLDER.parents[1].rglob("*.py"))
     causes = set(re.findall(r'Unsupported\(\s*"(\w+)"', source))
-    assert causes == {"kernel", "helper", "broken", "release", "views", "cards", "memory"}
+    assert causes == {"kernel", "helper", "broken", "release", "views", "cards", "memory", "flag"}
 
 
 def test_every_list_is_kept():

@@ -241,6 +241,9 @@ def test_a_result_relabelled_as_passed(copy, rejection):
         ("helper", "subtract"),
         ("broken", "gaussian"),
         ("broken", "uniform"),
+        ("broken", "assign"),
+        ("broken", "full"),
+        ("flag", "FLAGS_use_stride_kernel=0"),
         ("release", ""),
         ("views", ""),
         ("cards", ""),
@@ -292,6 +295,32 @@ def test_a_case_may_cite_a_kernel_that_is_shown_to_be_broken(copy, verify):
         (twin,) = pick(report, requirement="ALIAS-LAW", op="gaussian_inplace", dtype="float32")
         unsupported(twin, "broken", "gaussian")
     assert verify(copy)[1].startswith("NOT CERTIFIED")
+
+
+def test_a_case_may_cite_a_helper_that_is_shown_to_be_broken(copy, verify):
+    with forged(copy) as report:
+        (own,) = pick(report, id="CONTRACT-HELPER/helper-concat/-/-/-/host_npu:0")
+        own.update(FAILURE)
+        unsupported(pick(report, **{**CORE, "requirement": "GRAPH-CALLS"})[0], "broken", "concat")
+    assert verify(copy)[1].startswith("NOT CERTIFIED")
+
+
+def test_a_case_may_cite_a_flag_that_was_set_and_that_stops_it(copy, verify, rejection):
+    flag = "FLAGS_use_stride_kernel=0"
+    with forged(copy) as report:
+        report["environment"]["devices"]["host_npu:0"]["flags"] = [flag]
+        unsupported(pick(report, requirement="GRAD-VIEW", dtype="float32")[0], "flag", flag)
+    assert verify(copy)[0] == 0
+    with forged(copy) as report:
+        unsupported(pick(report, **CORE)[0], "flag", flag)
+    assert "cannot be unsupported" in rejection(copy)
+
+
+def test_a_known_defect_needs_its_prediction(copy, rejection):
+    with forged(copy) as report:
+        victim = pick(report, defects=["C3"])[0]
+        del victim["findings"][0]["agrees_with"]
+    assert f"{victim['id']}: cannot be known-defect" in rejection(copy)
 
 
 def test_a_judged_kernel_struck_from_the_registry(copy):
