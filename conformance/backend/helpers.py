@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from conformance.backend.calls import Function
 from conformance.backend.child import beat
+from conformance.backend.probes.dispatch import unavailable
 from conformance.backend.probes.helpers import helper_output
 from conformance.backend.script import Borrowing, Ended, Script, Unsupported
 from conformance.backend.trial import Trial
@@ -17,7 +18,9 @@ _works: dict[tuple[str, str, str, Function | None], bool] = {}
 
 def judge_helper(script: Script, name: str, dtype: str, builder: Function | None) -> None:
     """One that Paddle lacks in this dtype is not broken: the case that calls it finds that out."""
-    helper = HELPER_KERNELS[name]
+    helper, device = HELPER_KERNELS[name], script.transcript.device
+    if builder and unavailable(name, dtype, device.backends, device.traits.black_list):
+        return  # where a graph runs a kernel that falls back depends on the ops round it
     with contextlib.suppress(Unsupported):
         seen, right = script.run(
             helper_output, helper.call, helper.expected or helper.call, dtype, builder
@@ -41,7 +44,7 @@ def require_helpers(
         helper = HELPER_KERNELS.get(name)
         if helper is None or dtype not in helper.dtypes or (builder and not helper.in_graphs):
             continue
-        require_helpers(trial, helper.needed(bool(builder)), dtype, builder)
+        require_helpers(trial, helper.needs, dtype, builder)
         key = (trial.device.name, name, dtype, builder)
         if key not in _works and (name, dtype) not in trial.job.broken:
             script = Script(trial.transcript)

@@ -150,7 +150,7 @@ def test_helper(trial: Trial, name: str) -> None:
         for dtype in helper.dtypes:
             # With a broken helper in its own call, this one cannot be blamed.
             with contextlib.suppress(Unsupported):
-                require_helpers(trial, helper.needed(bool(builder)), dtype, builder)
+                require_helpers(trial, helper.needs, dtype, builder)
                 trial.transcript = start
                 judge_helper(trial, name, dtype, builder)
             if trial.findings:

@@ -19,10 +19,6 @@ class Helper(NamedTuple):
     # Other helpers that the call needs.
     needs: tuple[str, ...] = ()
 
-    def needed(self, in_graph: bool) -> tuple[str, ...]:
-        """In a graph its output is copied, since to_static frees one that oneDNN gives."""
-        return (*self.needs, *["assign"] * (in_graph and self is not HELPER_KERNELS["assign"]))
-
 
 HELPER_KERNELS = {
     "assign": Helper("paddle.assign(a)", "a", DTYPES, in_graphs=True),

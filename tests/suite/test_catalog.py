@@ -103,7 +103,7 @@ def test_generated_docs_are_current():
     generator = runpy.run_path(str(DOCS / "generate.py"))
     for name, page in generator["PAGES"].items():
         expected = f"{generator['NOTICE']}{page()}\n"
-        assert (DOCS / name).read_text() == expected, "run python docs/generate.py"
+        assert (DOCS / name).read_text() == expected, "run ./run update"
 
 
 def test_a_cell_without_its_own_kernel_is_not_shown_as_judged():

@@ -55,6 +55,14 @@ def test_with_onednn(suite, python, tmp_path):
     assert "FLAGS_use_onednn=1" in skipped["detail"]
 
 
+def test_a_plugin_with_onednn_and_without_strides(suite, host_plugin):
+    variables = {**host_plugin, "FLAGS_use_onednn": "1", "FLAGS_use_stride_kernel": "0"}
+    selection = ("--rng-device=host_npu", "--rng-op=gaussian,normal_", "--rng-dtype=fp32")
+    run = suite(*selection, "-k", "GRAPH-CALLS or GRAPH-EAGER or ALIAS- or GRAD-", env=variables)
+    assert run.status == 0, run.output
+    assert run.results(requirement="GRAPH-EAGER", outcome="passed")
+
+
 def test_with_the_old_ir(suite, python, tmp_path):
     keywords = "helper-exp or (float32 and GRAPH-ADVANCE)"
     run = flagged(suite, ["FLAGS_enable_pir_api=0"], "helpers,log_normal,gaussian", keywords)

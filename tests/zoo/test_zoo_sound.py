@@ -25,6 +25,7 @@ def test_the_zoo_is_green_and_judged_in_every_area(zoo_plugin):
     ops = [name for name in OPS if not name.startswith("initializer")]
     plan = plan_on(zoo_plugin, op=ops, dtype=["fp32", "int64"])
     results = results_of(plan, zoo_plugin)
+    results += results_of(plan_on(zoo_plugin, op=["helpers"]), zoo_plugin)
     assert not blamed(results)
     assert {r["area"] for r in results if r["outcome"] == "passed"} == set(AREAS) - {"golden"}
     # A kernel that a graph sends to the CPU would draw the CPU's stream there.

@@ -16,12 +16,16 @@ from conformance.stats.formats import Array
 Runner = Callable[..., list[Array]]
 
 
-def to_static(build: Function, x: Tensor) -> Runner:
-    """With oneDNN on, outputs are copied: to_static frees one that a oneDNN kernel gives."""
+def copied(y: Tensor) -> Tensor:
+    """With oneDNN on, a copy: to_static frees an output that a oneDNN kernel gives."""
     flags = paddle.base.core.globals()
     names = set(flags.keys()) & {"FLAGS_use_onednn", "FLAGS_use_mkldnn"}
-    if any(flags[name] for name in names):
-        return to_static_as_written(lambda x: [paddle.assign(y) for y in build(x)], x)
+    return paddle.assign(y) if any(flags[name] for name in names) else y
+
+
+def to_static(build: Function, x: Tensor) -> Runner:
+    if paddle.get_device() == "cpu":
+        return to_static_as_written(lambda x: [copied(y) for y in build(x)], x)
     return to_static_as_written(build, x)
 
 
@@ -85,7 +89,11 @@ def graph_of(
 def twice_in_one_graph(
     builder: Function, operand: Function, apply: Function, inside: bool, seed: int
 ) -> list[Array]:
-    run = graph_of(builder, lambda op: [paddle.concat([op(), op()])], operand, apply, inside, 256)
+    def both(op: Function) -> list[Tensor]:
+        y = paddle.concat([op(), op()])  # which may fall back to the CPU
+        return [y if builder is to_static_as_written else copied(y)]
+
+    run = graph_of(builder, both, operand, apply, inside, 256)
     return np.split(run(seed)[0], 2)
 
 

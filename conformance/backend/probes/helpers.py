@@ -28,8 +28,10 @@ def helper_output(call: str, expected: str, dtype: str, builder: Function | None
 
     if builder is None:
         return [read(output(tensor(a, dtype), tensor(b, dtype))), right]
+    # On the CPU, to_static frees an output that a oneDNN kernel gives.
+    copy: Function = paddle.assign if paddle.get_device() == "cpu" else lambda y: y
     try:
-        run = builder(lambda x: [paddle.assign(output(x, x))], tensor(a, dtype))
+        run = builder(lambda x: [copy(output(x, x))], tensor(a, dtype))
     except (TypeError, NotImplementedError) as error:
         # How the new IR and the old one refuse a dtype.
         if not re.search("data type|no kernels which are registered", str(error)):

@@ -17,7 +17,7 @@ DEFECTS = [
     Defect(
         id="F1",
         title="with oneDNN on, to_static dies on an output that a oneDNN kernel gives",
-        layer=("cpu",),
+        layer=("api",),
         releases=between("3.0.0"),
         flags=ONEDNN,
         signs=tuple(
