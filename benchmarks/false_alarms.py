@@ -12,9 +12,10 @@ from scipy import stats
 from benchmarks import sound, tails
 from benchmarks.table import power_of_two, show
 from conformance.catalog.tiers import TIERS
-from conformance.stats import fit, laws, order, permutations
+from conformance.stats import fit, laws, order, permutations, regions
 from conformance.stats.bounds import ALPHA
 from conformance.stats.expectation import band, counted_at
+from conformance.stats.measures import itself
 from conformance.stats.reading import Reading
 
 ALPHAS = (0.5, 0.1, 0.01, ALPHA)
@@ -45,6 +46,29 @@ def drawn(rng: np.random.Generator) -> Iterator[Trial]:
         rows = rng.permuted(np.tile(np.arange(4), (8192, 1)), axis=1)
         yield partial(permutations.orders, rows), "permutation", "int64"
         yield partial(permutations.mixing, rng.permutation(DRAWS)), "permutation", "int64"
+    yield from swept(rng)
+
+
+def by_region(tally: regions.Tally, masks: np.ndarray, alpha: float) -> list[Reading]:
+    excess = tally.excess(masks, alpha)
+    return [Reading("region", "", "", *excess[3:], itself)] if excess else []
+
+
+def swept(rng: np.random.Generator) -> Iterator[Trial]:
+    """Sweeps of one parameter over 32 points."""
+    places = np.geomspace(0.05, 50, 32).tolist()
+    masks = np.array(list(regions.regions_of([{"at": place} for place in places]).values()))
+    for make in (laws.exponential, laws.gamma, laws.poisson, partial(laws.normal, 1.0)):
+        for dtype in ("bfloat16", "float32"):
+            rulers = [regions.ruler(make(place), dtype) for place in places]
+            for kernel in sound.KERNELS:
+                rows = (
+                    sound.draw(make(place), dtype, DRAWS // 32, rng, kernel) for place in places
+                )
+                bins = map(regions.binned, rows, [np.array(0)] * 32, ([r] for r in rulers))
+                counts = [np.bincount(own, minlength=len(regions.SCORES) + 1) for own in bins]
+                tally = regions.Tally(np.array(counts), rulers)
+                yield partial(by_region, tally, masks), make(1.0).family, dtype
 
 
 def counted(rng: np.random.Generator) -> Iterator[Trial]:

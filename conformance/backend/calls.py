@@ -1,5 +1,6 @@
 """Turns a catalog entry's source into functions that can be both run and printed."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from conformance.backend import tensors
 from conformance.backend.lazy import paddle
 from conformance.catalog.op import Cell, Form, Rule
-from conformance.stats import formats
+from conformance.stats import formats, inputs
 
 Function = Callable[..., Any]
 
@@ -30,13 +31,25 @@ class Calls:
     rules: dict[Rule, Function]
 
 
-def compile_calls(cell: Cell, form: Form, prefix: str = "") -> Calls:
-    """`prefix` keeps the functions of a second op in one reproduction apart."""
-    namespace: dict[str, Any] = {**vars(tensors), "paddle": paddle, "inf": np.inf, "nan": np.nan}
+@dataclass(frozen=True)
+class SweptCalls:
+    """Each takes by name what it needs of a call's arguments, input `x` and output `y`."""
+
+    operand: Function
+    call: Function
+    view: Function
+    # By promise.
+    rules: dict[str, Function]
+    smooth: Function
+    promised: Function
+
+
+def _definer(cell: Cell, fields: dict[str, str], prefix: str = "") -> Function:
+    namespace: dict[str, Any] = {**vars(tensors), **vars(inputs), "paddle": paddle}
+    namespace |= {"inf": np.inf, "nan": np.nan}
     # Kernels take some parameters as fp32 whatever the tensor's type.
     precision = formats.FLOATS.get(formats.part_of(cell.dtype), (24,))[0]
-    given = {**cell.params.values, "dtype": cell.dtype, "eps": 2.0 ** (3 - min(precision, 24))}
-    fields = {name: repr(value) for name, value in given.items()}
+    fields = {**fields, "dtype": repr(cell.dtype), "eps": repr(2.0 ** (3 - min(precision, 24)))}
 
     def define(name: str, arguments: str, *lines: str) -> Function:
         body = "".join(f"\n    {line.format(**fields)}" for line in lines)
@@ -46,6 +59,36 @@ def compile_calls(cell: Cell, form: Form, prefix: str = "") -> Calls:
         function.source = source
         return function
 
+    return define
+
+
+def compile_swept(cell: Cell, form: Form) -> SweptCalls:
+    definer = _definer(cell, {name: name for name in cell.params.values})
+    known = ("shape", "rng", "seed", "op_seed", "x", "y", "g", *cell.params.values)
+
+    def define(name: str, source: str | None) -> Function:
+        used = [word for word in known if re.search(rf"\b{word}\b", str(source))]
+        return definer(name, ", ".join([*used, "**_"]), f"return {source}")
+
+    least = 2.0 ** formats.FLOATS.get(cell.dtype, (0, 0))[1]
+    promised = (
+        f"({g.value}, max({{eps}}, 2**-16) * (abs({g.value}) + {g.terms}) + {8 * least})"
+        for g in form.gradients
+    )
+    call = f"{form.seeded} if op_seed else {form.call}" if form.seeded else form.call
+    return SweptCalls(
+        operand=define("operand", form.operand),
+        call=define("call", call),
+        view=define("view", form.view),
+        rules={r.promise: define(f"broken_{i}", r.broken) for i, r in enumerate(form.rules)},
+        smooth=define("smooth", form.smooth or call),
+        promised=define("promised", f"[{', '.join(promised)}]"),
+    )
+
+
+def compile_calls(cell: Cell, form: Form, prefix: str = "") -> Calls:
+    """`prefix` keeps the functions of a second op in one reproduction apart."""
+    define = _definer(cell, {k: repr(v) for k, v in cell.params.values.items()}, prefix)
     call = [
         *(["if seed:", f"    return {form.seeded}"] if form.seeded else []),
         f"return {form.call}",

@@ -35,6 +35,14 @@ class Rule(NamedTuple):
     requirement: str = "RANGE-STRUCTURE"
 
 
+class Gradient(NamedTuple):
+    """The right gradient of one input, as source on the output `y` and the upstream gradient `g`."""
+
+    value: str
+    # The size of the terms that cancel in it, which sets the error allowed.
+    terms: str = "0"
+
+
 class Older(NamedTuple):
     """How releases before `until` spell a call, for the parameters that it `serves`."""
 
@@ -77,6 +85,11 @@ class Form:
     more_kernels: tuple[str, ...] = ()
     # The call in releases that lack this one.
     older: Older | None = None
+    # In a sweep: one for each tensor of `x`; the call whose output they use, if it is another; and
+    # the error allowed in a value, in ULPs of its dtype.
+    gradients: tuple[Gradient, ...] = ()
+    smooth: str | None = None
+    ulps: int = 2
 
     @property
     def kernels(self) -> tuple[str, ...]:
@@ -110,6 +123,8 @@ class Params:
     op_seeded: bool = False
     # Values in its sample, in place of the tier's number.
     size: int | None = None
+    # In a sweep, the ranks of `shape`.
+    ranks: tuple[int, ...] = (1, 1, 2, 2, 3, 4, 5)
 
 
 @dataclass(frozen=True)
@@ -188,6 +203,27 @@ class Cell:
 
 def invalid(name: str, form: Form | None = None, **values: Any) -> Params:
     return Params(name, values, form=form, only="CONTRACT-INVALID")
+
+
+def swept(
+    name: str,
+    values: Mapping[str, Any],
+    form: Form | None = None,
+    dtypes: tuple[str, ...] = DTYPES,
+    ranks: tuple[int, ...] = Params.ranks,
+) -> Params:
+    """A set whose values are ranges of catalog.ranges, judged at seeded points and shapes.
+
+    An argument that differs by element is a NumPy array of `shape`. The form's source may also use
+    `rng` and the functions of stats.inputs; its view and rules may use `x`. Its law takes by name
+    what it needs of the arguments and `shape`.
+    """
+    return Params(f"swept-{name}", values, dtypes, form, only="DIST-SWEEP", ranks=ranks)
+
+
+def only_from(release: str, form: Form) -> Form:
+    """The form of a call that older releases cannot make."""
+    return replace(form, older=Older(until=release, serves=lambda **_: False, call=""))
 
 
 def exact(**values: Any) -> Params:

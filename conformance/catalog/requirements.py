@@ -49,6 +49,10 @@ _TABLE = {
         ("DIST-TIES", MUST, "No value is stuck.", _DOC),
         ("DIST-PARAMETERS", MUST, "Parameters that the dtype can hold are kept exactly.", _DOC),
         ("DIST-HARD", MUST, "Extreme but valid parameters still give the distribution, in good time.", _DOC),
+        ("DIST-SWEEP", MUST, "Over the range of every argument, each value follows the "
+         "distribution of its own element's inputs.", _DOC),
+        ("DIST-SHAPES", MUST, "The distribution and the op's promises hold at every size and rank.",
+         _DOC),
         ("DIST-PERMUTATION", MUST, "Every permutation is as likely as any other.", _DOC),
         ("DIST-ROUNDING", SHOULD, "Half types are rounded to nearest.",
          "Other modes bias the distribution; Paddle's docs leave the mode open."),
@@ -106,6 +110,8 @@ _TABLE = {
         ("GRAD-MISUSE", MUST, "An in-place op that autograd cannot follow is refused, never "
          "silently wrong.", _CHAIN),
         ("GRAD-TRANSPOSE", MUST, "The gradient of transpose_ is the inverse permutation.", _CHAIN),
+        ("GRAD-VALUE", MUST, "Each input's gradient is the derivative of the output under a fixed "
+         "seed, or what the op's doc promises.", _CHAIN),
         ("GRAD-MASK", MUST, "The gradient uses the same random factors as the output.", _CHAIN),
     ],
     "aliasing": [

@@ -82,6 +82,18 @@ undo.enter_context(mock.patch.object(autograd, "read", lambda x: (lambda g: {cha
 """
 
 
+def repeating(share):
+    """In a share of multinomial's rows, the last pick repeats the first."""
+    return f"""
+real = paddle.multinomial
+def again(*arguments, **keywords):
+    y = real(*arguments, **keywords).numpy()
+    y[:, -1] = np.where(rng.random(len(y)) < {share}, y[:, 0], y[:, -1])
+    return y
+undo.enter_context(mock.patch.object(paddle, "multinomial", again))
+"""
+
+
 def raising(message):
     return {"setup": f"def refuse(): raise ValueError({message!r})", "call": "refuse()"}
 
@@ -90,6 +102,12 @@ NORMAL, CUT = {"mean": 1.0, "std": 2.0}, {"mean": 1.0, "std": 2.0, "a": -3.0, "b
 UNIT_CUT, TWO = {"mean": 0.0, "std": 1.0, "a": -2.0, "b": 2.0}, {"min": 0.0, "max": 2.0}
 REPEATS_ITS_START = "np.concatenate([y[:-500], y[:500]]) if size > 1000 else y"
 SAME_FOR_ANY_SEED = "np.random.default_rng(0).uniform(0, 2, size).astype(dtype)"
+PASSES_UPSTREAM = """
+real = paddle.nn.functional.gumbel_softmax
+def leaky(x, *arguments, **keywords):
+    return real(x, *arguments, **keywords) + (x - x.detach()) / 64
+undo.enter_context(mock.patch.object(paddle.nn.functional, "gumbel_softmax", leaky))
+"""
 MIRRORED = "np.triu(y) + np.triu(y, 1).T"
 
 # Defect, case, how the defect is brought out, and other faults in the same cell.
@@ -133,6 +151,21 @@ ROWS = [
         "GRAD-MISUSE/overwriting-saved-tensor/exponential/float32/fast",
         {},
         [{"setup": gradient("g * 0")}, {"setup": gradient("g / 2")}],
+    ),
+    *(
+        (
+            defect,
+            f"GRAD-VALUE/every-input/gumbel_softmax/float32/swept-{sample}",
+            {},
+            [{"setup": PASSES_UPSTREAM}],
+        )
+        for defect, sample in {"C30": "hard", "C31": "soft"}.items()
+    ),
+    (
+        "C32",
+        "DIST-SWEEP/arguments/multinomial/float32/swept-skewed",
+        {},
+        [{"setup": repeating(share)} for share in (1.0, 0.001)],
     ),
     (
         "C28",

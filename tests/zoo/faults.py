@@ -193,6 +193,30 @@ FAULTS: list[Fault] = [
     Fault("view_offset_ignored", INPLACE, "float32", "ALIAS-OUTSIDE"),
     # The tensor gets new memory, and its views keep the old.
     Fault("allocates_new_memory", INPLACE, "float32", "ALIAS-SAME ALIAS-VIEW"),
+    # The first element of the upstream gradient stands in for all.
+    Fault("dropout_gradient_first_upstream", "dropout", "float32", "GRAD-VALUE"),
+    # A negative upstream gradient passes as it is.
+    Fault("rrelu_gradient_tests_upstream", "rrelu", "float32", "GRAD-VALUE"),
+    # The backward kernel ignores `axis`.
+    Fault("gumbel_gradient_on_last_axis", "gumbel_softmax", "float32", "GRAD-VALUE"),
+    # The first count stands in for all.
+    Fault("binomial_first_count", "binomial", "float32", "DIST-SWEEP"),
+    # The first row of concentrations stands in for all.
+    Fault("dirichlet_first_row", "dirichlet", "float32", "DIST-SWEEP"),
+    # The first two rows of weights take turns.
+    Fault("multinomial_two_rows", "multinomial", "float32", "DIST-SWEEP"),
+    # Below a rate of 64, a loop counts arrivals and stops at 64.
+    Fault("poisson_loop_capped", "poisson", "float32", "DIST-SWEEP"),
+    # The rate is rounded up to a multiple of 1/2, unless it is tiny.
+    Fault("exponential_rate_in_halves", "exponential", "float32", "DIST-SWEEP"),
+    # A guard against log(0) keeps p to 0.99.
+    Fault("binomial_chance_clamped", "binomial", "float32", "DIST-SWEEP"),
+    # Past 8 categories, the sum leaves out those after the last vector of 8.
+    Fault("dirichlet_sums_whole_vectors", "dirichlet", "float32", "DIST-SHAPES"),
+    # The spread is 10% too wide in calls of 2^10 to 2^16 values.
+    Fault("middle_sizes_too_wide", GAUSSIAN, "float32", "DIST-SHAPES"),
+    # The rate is doubled unless the last axis is a multiple of 8.
+    Fault("exponential_ragged_rows", "exponential", "float32", "DIST-SHAPES"),
     # The upstream gradient is copied.
     Fault("gradient_passes_through", INPLACE, "float32", "GRAD-ZERO"),
     # The gradient is upstream * 0, so NaN and inf come through.

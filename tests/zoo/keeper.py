@@ -18,6 +18,8 @@ from conformance.runner.supervisor import Supervisor
 BY_NAME = {fault.name: fault for fault in FAULTS}
 # Paddle reads the table of kernels once, so a fault in it needs a process of its own.
 IN_THE_REGISTRY = {"DISPATCH-DEVICE", "CONTRACT-REGISTERED", "CONTRACT-COVERAGE"}
+# The zoo has these kernels only while one of their faults is chosen.
+ONLY_WHEN_FAULTY = {"binomial", "dirichlet", "gumbel_softmax", "rrelu"}
 DEATHS = ("crashed", "timed-out")
 
 
@@ -59,7 +61,7 @@ class Keeper:
         alone = registry or fault.outcome in DEATHS or fault.name == "overruns_allocation"
         if alone or fault.op != self.op:
             self.close()
-            plan = plan_on(variables) if registry else self.plan
+            plan = plan_on(variables) if registry or fault.op in ONLY_WHEN_FAULTY else self.plan
             patience = 5 if fault.outcome == "timed-out" else 120
             self.runner = Supervisor(replace(plan, patience=patience))
         self.op = None if alone else fault.op

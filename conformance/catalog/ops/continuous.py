@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from conformance.catalog import ranges
 from conformance.catalog.dtypes import F16, F32, FLOATING, REAL, WIDE
 from conformance.catalog.op import (
     ANY_SHAPE,
@@ -11,19 +12,27 @@ from conformance.catalog.op import (
     GRAPH,
     RANDOM,
     Form,
+    Gradient,
     Op,
     Params,
     Rule,
     edge,
     exact,
     invalid,
+    swept,
 )
-from conformance.catalog.ops.core import PAST_FP32
-from conformance.stats import laws
+from conformance.catalog.ops.core import PAST_FP32, TENSOR_RANKS
+from conformance.catalog.ranges import Choice, Derived, Length, Span
+from conformance.stats import inputs, laws
 
 SUMS_TO_ONE = Rule(
     promise="each row is non-negative and sums to 1",
     broken="~np.isclose(y.sum(-1, 'float64'), 1, rtol={eps}, atol=0) | (y < 0).any(-1)",
+)
+
+# A longer sum has a larger rounding error.
+LONG_SUMS_TO_ONE = SUMS_TO_ONE._replace(
+    broken=SUMS_TO_ONE.broken.replace("{eps}", "{eps} + y.shape[-1] * 2.0**-24")
 )
 
 
@@ -52,6 +61,7 @@ _UNIFORM_SETS = (
         size=2**18,
     ),
     invalid("crossed-bounds", min=1.0, max=-1.0),
+    swept("bounds", ranges.UNIFORM, dtypes=REAL),
 )
 _GAMMA = Form(
     kernel="standard_gamma",
@@ -80,6 +90,48 @@ _LOG_NORMAL = Form(
     operand="paddle.full(shape, {mean}, {dtype})",
     bulk=4,
 )
+_LOG_NORMAL_OF_TENSORS = replace(
+    _LOG_NORMAL,
+    call="paddle.log_normal(*x)",
+    helpers=("multiply", "add", "add_grad", "exp"),
+    operand="[tensor({mean}, {dtype}), tensor({std}, {dtype})]",
+    gradients=(
+        Gradient("g * y"),
+        Gradient(
+            "g * y * (np.log(y) - {mean}) / {std}", terms="abs(g) * y * (1 + abs({mean})) / {std}"
+        ),
+    ),
+    ulps=32,
+)
+_LOG_NORMAL_RANGES = {
+    "mean": Span(0.01, 10, signed=True, each=True),
+    "std": Span(0.01, 4, each=True),
+}
+
+
+def _marginal(spread: float, categories: int, scale: float, judged: str) -> laws.Law:
+    """The slack allows for gamma draws that underflow."""
+    alphas = inputs.uneven(spread, categories, scale)
+    own = float(alphas[inputs.component(alphas, judged)[0]])
+    return replace(laws.beta(own, float(alphas.sum()) - own), slack=1e-20)
+
+
+_DIRICHLET_ROWS = Form(
+    kernel="dirichlet",
+    call="paddle.distribution.Dirichlet(x).sample([])",
+    helpers=("expand",),
+    law=_marginal,
+    operand="tensor(uneven({spread}, {categories}, {scale}), {dtype})",
+    view="picked(y, component(read(x), {judged}))[..., 0]",
+    rules=(LONG_SUMS_TO_ONE,),
+    ulps=16,
+)
+_CONCENTRATIONS = {
+    "categories": Length(2, 300),
+    "scale": Span(0.4, 1000, each=True),
+    "spread": Span(0.3, 1.2, each=True),
+    "judged": Choice(("first", "middle", "last", "largest")),
+}
 
 OPS = [
     Op(
@@ -125,6 +177,7 @@ OPS = [
             Params("tiny-rate", {"rate": 2.0**-40}, dtypes=WIDE),
             Params("huge-rate", {"rate": 2.0**40}, dtypes=WIDE),
             invalid("negative-rate", rate=-1.0),
+            swept("rate", {"rate": ranges.SPREAD}),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT, GRAPH),
@@ -153,6 +206,11 @@ OPS = [
                 ),
             ),
             invalid("negative", alpha=-1.0),
+            swept(
+                "alpha",
+                {"alpha": Span(0.02, 1e5, each=True)},
+                replace(_GAMMA, operand="tensor({alpha}, {dtype})"),
+            ),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -170,6 +228,7 @@ OPS = [
             Params("small", {"alphas": [0.25] * 4, "k": 1}, dtypes=WIDE, only="DIST-HARD"),
             Params("huge", {"alphas": [2.0**14] * 4, "k": 2}, dtypes=WIDE),
             invalid("negative", alphas=[1.0, -1.0, 1.0, 1.0], k=0),
+            swept("rows", _CONCENTRATIONS, _DIRICHLET_ROWS, WIDE, ranks=(1, 1, 2, 3)),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -203,6 +262,7 @@ OPS = [
                 ),
             ),
             invalid("negative-std", mean=0.0, std=-1.0),
+            swept("tensors", _LOG_NORMAL_RANGES, _LOG_NORMAL_OF_TENSORS, (F32,), TENSOR_RANKS),
         ),
         dtypes=WIDE,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -224,6 +284,15 @@ OPS = [
             Params("sharp", {"loc": 0.0, "scale": 2.0**-20}),
             exact(loc=float(PAST_FP32), scale=2.0**-4),
             invalid("negative-scale", loc=0.0, scale=-1.0),
+            swept(
+                "scalars",
+                {
+                    "scale": ranges.SPREAD,
+                    "offset": ranges.OFFSET,
+                    "loc": Derived(lambda offset, scale: offset * scale),
+                },
+                dtypes=(F32,),
+            ),
         ),
         dtypes=WIDE,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),

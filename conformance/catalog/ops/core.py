@@ -3,8 +3,10 @@
 import math
 from dataclasses import replace
 
+from conformance.catalog import ranges
 from conformance.catalog.dtypes import (
     BF16,
+    C64,
     DTYPES,
     F16,
     F32,
@@ -26,13 +28,17 @@ from conformance.catalog.op import (
     RANDOM,
     TRANSPOSES,
     Form,
+    Gradient,
     Older,
     Op,
     Params,
     edge,
     exact,
     invalid,
+    only_from,
+    swept,
 )
+from conformance.catalog.ranges import Derived, Span
 from conformance.stats import laws
 
 PAST_FP32 = 2**24 + 1
@@ -51,6 +57,7 @@ _NORMAL_SETS = (
     Params("op-seed", {"mean": -1.0, "std": 0.5}, thorough=True, op_seeded=True),
     exact(mean=float(PAST_FP32), std=2**-10),
     invalid("negative-std", mean=0.0, std=-1.0),
+    swept("scalars", ranges.NORMAL, dtypes=(*REAL, C64)),
 )
 _GAUSSIAN = Form(
     kernel="gaussian",
@@ -59,6 +66,20 @@ _GAUSSIAN = Form(
     seeded="paddle.tensor.random.gaussian(shape, {mean}, {std}, seed, {dtype})",
     part_law=_complex_part,
 )
+_OF_TENSORS = Form(
+    kernel="gaussian",
+    call="paddle.normal(*x)",
+    helpers=("multiply", "add", "add_grad"),
+    law=laws.normal,
+    operand="[tensor({mean}, {dtype}), tensor({std}, {dtype})]",
+    gradients=(
+        Gradient("g"),
+        Gradient("g * (y - {mean}) / {std}", terms="abs(g) * (abs(y) + abs({mean})) / {std}"),
+    ),
+)
+# With a recent NumPy, paddle.normal raises if both tensors are vectors.
+TENSOR_RANKS = (2, 3, 4)
+_EACH_NORMAL = {"std": Span(1e-4, 1e4, each=True), "mean": Span(1e-3, 10, signed=True, each=True)}
 _NORMAL_ = Form(
     kernel="gaussian_inplace",
     call="x.normal_({mean}, {std})",
@@ -108,6 +129,17 @@ def _span(name: str, low: int, high: int, dtypes: tuple[str, ...] = DTYPES) -> P
     return Params(name, {"low": low, "high": high}, dtypes=dtypes, thorough=high - low > 2**20)
 
 
+def whole_range(reach: float, narrowest: float, widest: float) -> dict[str, Span | Derived]:
+    return {
+        "low": Span(0.3, reach, signed=True, whole=True),
+        "width": Span(narrowest, widest, whole=True),
+        "high": Derived(lambda low, width: low + width),
+    }
+
+
+# G2 upsets an even width in a float tensor. The sets with round numbers judge that.
+_ODD_RANGE = {**whole_range(100, 2, 150), "high": Derived(lambda low, width: low + (width | 1))}
+
 OPS = [
     Op(
         name="gaussian",
@@ -126,6 +158,7 @@ OPS = [
                 dtypes=(F32,),
                 form=replace(_GAUSSIAN, call="paddle.normal({mean}, {std}, shape)"),
             ),
+            swept("tensors", _EACH_NORMAL, _OF_TENSORS, (F32,), TENSOR_RANKS),
         ),
         dtypes=FLOATING,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -167,6 +200,7 @@ OPS = [
             exact(mean=float(PAST_FP32), std=2.0, a=PAST_FP32 - 4.0, b=PAST_FP32 + 4.0),
             invalid("negative-std", mean=0.0, std=-1.0, a=-2.0, b=2.0),
             invalid("crossed-bounds", mean=0.0, std=1.0, a=2.0, b=-2.0),
+            swept("bounds", ranges.TRUNCATED, only_from("3.0.0", _TRUNCATED)),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -209,6 +243,10 @@ OPS = [
                 edge("between-floats", (dtype,), low=2**bits + 1, high=2**bits + 11)
                 for dtype, bits in {F16: 11, BF16: 8, F32: 24}.items()
             ),
+            # Between these widths, C5 and G3 bias the values. The sets above judge them.
+            swept("narrow", whole_range(2**30, 2, 2**21), dtypes=INTEGER),
+            swept("wide", whole_range(2**50, 2**32, 2**48), dtypes=(I64,)),
+            swept("floats", _ODD_RANGE, dtypes=(BF16, F32, F64)),
             invalid("crossed-bounds", low=5, high=2),
             # The public method refuses this; the op underneath should too.
             invalid(

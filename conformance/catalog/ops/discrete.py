@@ -18,8 +18,10 @@ from conformance.catalog.op import (
     Rule,
     edge,
     invalid,
+    swept,
 )
-from conformance.catalog.ops.core import PAST_FP32
+from conformance.catalog.ops.core import PAST_FP32, whole_range
+from conformance.catalog.ranges import CHANCE, Choice, Derived, Length, Span
 from conformance.stats import laws
 
 # About 0.3, and exact even in bfloat16.
@@ -85,6 +87,86 @@ _BINOMIAL = Form(
     returns=I64,
     bulk=8,
 )
+_GEOMETRIC = Form(
+    kernel="uniform_inplace",
+    call="x.geometric_({p})",
+    helpers=("cast", "scale", "log", "log1p", "divide"),
+    law=laws.geometric,
+    operand=EMPTY,
+    # Rounded up, the waiting time that Paddle gives is the count that its name promises.
+    view="np.ceil(y)",
+    rules=(
+        Rule(
+            promise="values are whole numbers",
+            broken="y != np.floor(y)",
+            requirement="RANGE-WHOLE",
+        ),
+    ),
+    bulk=4,
+)
+_EACH_CHANCE = replace(CHANCE, each=True)
+_EACH_BINOMIAL = replace(
+    _BINOMIAL,
+    call="paddle.binomial(tensor({count}, 'int64'), x)",
+    operand="tensor({p}, {dtype})",
+)
+_PERMUTATION = Form(
+    kernel="randperm",
+    call="paddle.randperm(shape[0], {dtype})",
+    # Chernoff's bound holds without replacement too.
+    law=lambda shape: laws.integers(0, shape[0]),
+    rules=(Rule(promise="each number comes once", broken="np.sort(y) != np.arange(shape[0])"),),
+)
+# How the picks of a row are read: in order of index, or of weight.
+ORDER = Choice(("index", "weight"))
+_WEIGHTS = {
+    "categories": Length(2, 2000),
+    "spread": Span(0.3, 4, each=True),
+    "scale": Span(0.01, 10),
+    "order": ORDER,
+}
+_PICKS = Form(
+    kernel="multinomial",
+    call="paddle.multinomial(x, {picks}, replacement=True)",
+    law=lambda: laws.uniform(0.0, 1.0),
+    operand="tensor(holed(uneven({spread}, {categories}, {scale}), 2), {dtype})",
+    view="shares(read(x), y, {order}, rng)",
+    view_dtype=F32,
+    rules=(
+        Rule(
+            promise="each pick is a category with a weight",
+            broken="(y < 0) | (y >= {categories}) | (picked(read(x), y % {categories}) == 0)",
+        ),
+        Rule(promise="each row has its picks", broken="y.shape != (*shape, {picks})"),
+    ),
+    returns=I64,
+)
+_DISTINCT_PICKS = replace(
+    _PICKS,
+    call="paddle.multinomial(x, {picks}, replacement=False)",
+    operand="tensor(holed(uneven({spread}, {categories}, {scale}), {picks}), {dtype})",
+    view="later_shares(read(x), y, {turn}, {order}, rng)",
+    rules=(
+        *_PICKS.rules,
+        Rule(promise="no category comes twice in a row", broken="np.diff(np.sort(y)) == 0"),
+    ),
+)
+_DISTINCT = {
+    **_WEIGHTS,
+    "categories": Length(2, 300),
+    "spread": Span(0.3, 2.5, each=True),
+    "fraction": Span(0.02, 1.5),
+    "picks": Derived(lambda categories, fraction: math.ceil(categories * min(fraction, 1))),
+    "turn": Choice(("first", "middle", "last")),
+}
+# Weights up to 2^20 apart, of which all are picked.
+_SKEWED = {
+    "categories": Length(3, 24),
+    "spread": Span(6, 7, each=True),
+    "scale": _WEIGHTS["scale"],
+    "picks": Derived(lambda categories: categories),
+}
+_ALL_PICKS = replace(_DISTINCT_PICKS, law=None, view="y")
 
 
 def _trials(name: str, count: int, p: float, dtypes: tuple[str, ...] = REAL) -> Params:
@@ -113,6 +195,8 @@ OPS = [
             Params("most-of-int32", {"low": -(2**31), "high": 2**30}, thorough=True),
             edge("past-int32", (I64,), low=2**32 + 5, high=2**33 + 15),
             invalid("empty-range", low=5, high=5),
+            # G3 biases wider ranges. The sets above judge them.
+            swept("narrow", whole_range(2**30, 2, 2**21)),
         ),
         dtypes=INTEGER,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -127,6 +211,7 @@ OPS = [
             invalid(
                 "negative", Form(kernel="randperm", call="paddle.randperm(-1, {dtype})", law=None)
             ),
+            swept("length", {}, _PERMUTATION, (F32, I32, I64), ranks=(1,)),
         ),
         dtypes=(F32, F64, I32, I64),
         traits=(RANDOM, PERMUTES, GRAPH),
@@ -138,6 +223,7 @@ OPS = [
         params=(
             *_chances(RARE_EVENT_SIZE),
             Params("per-element", {"p": 0.75}, form=_second_column(_BERNOULLI, 0.125, "p")),
+            swept("p", {"p": _EACH_CHANCE}, replace(_BERNOULLI, operand="tensor({p}, {dtype})")),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -154,7 +240,7 @@ OPS = [
             operand=EMPTY,
             bulk=4,
         ),
-        params=_chances(2**22),
+        params=(*_chances(2**22), swept("p", {"p": CHANCE}, dtypes=(F32,))),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("bernoulli_",),
@@ -237,6 +323,9 @@ OPS = [
             invalid("negative-weight", weights=[1.0, -1.0, 2.0]),
             invalid("all-zero", weights=[0.0, 0.0]),
             invalid("too-few", _WITHOUT_REPLACEMENT, weights=[0.0, 1.0, 0.0]),
+            swept("picks", {**_WEIGHTS, "picks": Length(1, 2000)}, _PICKS, ranks=(0, 1, 1, 1)),
+            swept("skewed", _SKEWED, _ALL_PICKS, (F32,), ranks=(1,)),
+            swept("distinct-picks", _DISTINCT, _DISTINCT_PICKS, (F32,), ranks=(0, 1, 1, 1)),
         ),
         dtypes=REAL,
         traits=(RANDOM, GRAPH),
@@ -258,6 +347,11 @@ OPS = [
             Params("past-int32", {"rate": 3.0 * 2**30}, dtypes=WIDE, only="DIST-HARD", size=2**16),
             Params("per-element", {"rate": 2.0}, form=_second_column(_POISSON, 0.5, "rate")),
             invalid("negative", rate=-1.0),
+            swept(
+                "rate",
+                {"rate": Span(1e-3, 1e6, each=True)},
+                replace(_POISSON, operand="tensor({rate}, {dtype})"),
+            ),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH, CUTS_GRADIENT),
@@ -288,6 +382,20 @@ OPS = [
             replace(_trials("thousands", 2**12, 0.5, WIDE), only="DIST-HARD", size=2**18),
             invalid("above-one", count=20, p=1.5),
             invalid("not-a-number", count=20, p=math.nan),
+            # C29 bends larger counts in fp32. The sets above judge them.
+            *(
+                swept(
+                    "trials",
+                    {
+                        "count": Span(1, most, whole=True, each=True),
+                        "p": _EACH_CHANCE,
+                        "mean": Derived(lambda count, p: count * min(p, 1 - p)),
+                    },
+                    _EACH_BINOMIAL,
+                    (dtype,),
+                )
+                for dtype, most in {F32: 2**14, F64: 2**24}.items()
+            ),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -295,28 +403,13 @@ OPS = [
     ),
     Op(
         name="geometric",
-        form=Form(
-            kernel="uniform_inplace",
-            call="x.geometric_({p})",
-            helpers=("cast", "scale", "log", "log1p", "divide"),
-            law=laws.geometric,
-            operand=EMPTY,
-            # Rounded up, the waiting time that Paddle gives is the count that its name promises.
-            view="np.ceil(y)",
-            rules=(
-                Rule(
-                    promise="values are whole numbers",
-                    broken="y != np.floor(y)",
-                    requirement="RANGE-WHOLE",
-                ),
-            ),
-            bulk=4,
-        ),
+        form=_GEOMETRIC,
         params=(
             Params("ordinary", {"p": ORDINARY_P}),
             Params("rare", {"p": 2.0**-12}),
             Params("nearly-always", {"p": 1 - 2.0**-10}),
             invalid("above-one", p=1.5),
+            swept("p", {"p": CHANCE}, replace(_GEOMETRIC, rules=()), (F32,)),
         ),
         dtypes=WIDE,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),

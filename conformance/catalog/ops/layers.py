@@ -4,10 +4,23 @@ import math
 from dataclasses import replace
 
 from conformance.catalog.dtypes import F16, F32, I64, REAL, WIDE
-from conformance.catalog.op import ANY_SHAPE, GRAPH, RANDOM, SCALES, Form, Op, Params, Rule, invalid
-from conformance.catalog.ops.continuous import SUMS_TO_ONE
-from conformance.catalog.ops.discrete import ORDINARY_P
-from conformance.stats import laws
+from conformance.catalog.op import (
+    ANY_SHAPE,
+    GRAPH,
+    RANDOM,
+    SCALES,
+    Form,
+    Gradient,
+    Op,
+    Params,
+    Rule,
+    invalid,
+    swept,
+)
+from conformance.catalog.ops.continuous import LONG_SUMS_TO_ONE, SUMS_TO_ONE
+from conformance.catalog.ops.discrete import ORDER, ORDINARY_P
+from conformance.catalog.ranges import CHANCE, Chance, Choice, Derived, Length, Span
+from conformance.stats import inputs, laws
 
 _DROPOUT = Form(
     kernel="dropout",
@@ -112,6 +125,150 @@ def _fixed(name: str, call: str, given: float, gives: int) -> Params:
     return Params(name, _SLOPES, form=form, size=2**12)
 
 
+_WAVY = "tensor(wavy(shape, rng), {dtype})"
+_SAME_FACTOR = (Gradient("g * y / read(x)"),)
+_MODE = Choice(("upscale_in_train", "downscale_in_infer"))
+_MASKED = Form(
+    kernel="dropout",
+    call="paddle.nn.functional.dropout(x, {p}, mode={mode})",
+    law=lambda p: laws.bernoulli(1 - p),
+    operand=_WAVY,
+    view="y != 0",
+    view_dtype="bool",
+    rules=(
+        Rule(
+            promise="kept values are their own input times the mode's factor",
+            broken="(y != 0) & (abs(y / read(x) * (1 - {p} * ('up' in {mode})) - 1) > {eps})",
+        ),
+    ),
+    gradients=_SAME_FACTOR,
+)
+_MASKED_ALONG = replace(
+    _MASKED,
+    kernel="uniform",
+    call="paddle.nn.functional.dropout(x, {p}, axis={axis}, mode={mode})",
+    helpers=("scale", "greater_equal", "cast", "multiply"),
+    view="(y != 0).any({others})",
+    rules=(
+        *_MASKED.rules,
+        Rule(
+            promise="one mask value covers each whole slice",
+            broken="(y != 0).any({others}) != (y != 0).all({others})",
+        ),
+    ),
+)
+_AXES = {
+    "p": Chance(0.01, 100),
+    "mode": _MODE,
+    "pattern": Choice(tuple(range(1, 16))),
+    "axis": Derived(
+        lambda shape, pattern: [i for i in range(len(shape)) if pattern >> i & 1] or [0]
+    ),
+    "others": Derived(lambda shape, axis: tuple(i for i in range(len(shape)) if i not in axis)),
+}
+
+
+def _inference(kernel: str, call: str, factor: str) -> Form:
+    rule = Rule(
+        promise="in inference, each value is its own input times a fixed factor",
+        broken=f"~np.isclose(y, read(x) * ({factor}), rtol={{eps}}, atol=0)",
+    )
+    return Form(
+        kernel=kernel, call=call, law=None, operand=_WAVY, rules=(rule,), gradients=_SAME_FACTOR
+    )
+
+
+_UNMASKED = _inference(
+    "dropout",
+    "paddle.nn.functional.dropout(x, {p}, training=False, mode={mode})",
+    "1 - {p} * ('down' in {mode})",
+)
+_MEAN_SLOPE = _inference(
+    "rrelu",
+    "paddle.nn.functional.rrelu(x, {lower}, {upper}, False)",
+    "np.where(read(x) < 0, ({lower} + {upper}) / 2, 1)",
+)
+_SLOPE_RANGES = {
+    "upper": Chance(0.01, 100),
+    "ratio": Chance(0.01, 8),
+    "lower": Derived(lambda upper, ratio: upper * ratio),
+}
+_SLOPED = replace(
+    _RRELU,
+    law=lambda given, lower, upper: (
+        laws.uniform(given * upper, given * lower) if given < 0 else laws.integers(1, 2)
+    ),
+    operand="tensor({given}, {dtype})",
+    view="np.where({given} < 0, y, y == {given})",
+    gradients=_SAME_FACTOR,
+)
+
+
+def _log_odds(spread: float, categories: int, temperature: float, judged: str) -> laws.Law:
+    """Of one category against the second."""
+    logits = inputs.uneven(spread, categories)
+    gap = float(logits[inputs.component(logits, judged)[0]] - logits[1])
+    arguments = (gap / temperature, 1 / temperature)
+    return laws.Law("logistic", arguments, -math.inf, math.inf, slack=1e-5 * (1 + arguments[1]))
+
+
+_ROWS_OF_Y = "np.moveaxis(y, {axis}, -1)"
+_ROWS_OF_X = "np.moveaxis(read(x), {axis}, -1)"
+# The gradient of a softmax by its own input, which is the logits over the temperature.
+SOFTMAX_GRADIENT = Gradient(
+    "y * (g - (g * y).sum({axis}, keepdims=True))",
+    terms="y * (abs(g) + abs(g * y).sum({axis}, keepdims=True))",
+)
+_SOFT_ROWS = Form(
+    kernel="gumbel_softmax",
+    call="paddle.nn.functional.gumbel_softmax(x, {temperature}, axis={axis})",
+    law=_log_odds,
+    operand="tensor(np.moveaxis(uneven({spread}, {categories}), -1, {axis}).copy(), {dtype})",
+    view=f"np.log(picked({_ROWS_OF_Y}, component({_ROWS_OF_X}, {{judged}}))[..., 0]"
+    f" / {_ROWS_OF_Y}[..., 1].astype('float64'))",
+    rules=(
+        LONG_SUMS_TO_ONE._replace(
+            broken=f"(lambda y: {LONG_SUMS_TO_ONE.broken})({_ROWS_OF_Y})",
+        ),
+    ),
+    gradients=(Gradient(*(f"{part} / {{temperature}}" for part in SOFTMAX_GRADIENT)),),
+)
+# The doc: a hard sample has the gradient of the soft one.
+_HARD_ROWS = replace(
+    _SOFT_ROWS,
+    call="paddle.nn.functional.gumbel_softmax(x, {temperature}, hard=True, axis={axis})",
+    smooth=_SOFT_ROWS.call,
+    law=lambda: laws.uniform(0.0, 1.0),
+    view=f"shares(np.exp({_ROWS_OF_X}), {_ROWS_OF_Y}.argmax(-1)[..., None], {{order}}, rng)[..., 0]",
+    view_dtype=F32,
+    rules=(
+        Rule(
+            promise="each row is one-hot",
+            broken="((y == 1).sum({axis}) != 1) | ((y != 0).sum({axis}) != 1)",
+        ),
+    ),
+)
+_LOGITS = {
+    "categories": Length(2, 300),
+    "spread": Span(0.3, 1.5, each=True),
+    "axis": Choice((-1, -1, 0, 1, -2)),
+}
+# Colder samples underflow, so that their odds cannot be read.
+_SOFT_RANGES = {
+    **_LOGITS,
+    "temperature": Span(0.5, 100),
+    "end": Choice(("first", "last")),
+    "judged": Derived(lambda categories, end: end if categories > 2 else "first"),
+}
+_COLD_RANGES = {"logit": Span(0.01, 5, signed=True, each=True), "temperature": Span(0.01, 1)}
+_COLD_PAIRS = replace(
+    _SOFT,
+    # The slack allows for a kernel that clips its exponents.
+    law=lambda logit, temperature: replace(laws.concrete(logit, temperature), slack=1e-20),
+    operand="tensor(np.stack([{logit}, 0 * {logit}], -1), {dtype})",
+)
+_HARD_RANGES = {**_LOGITS, "temperature": Span(0.02, 20), "order": ORDER}
+
 OPS = [
     Op(
         name="dropout",
@@ -132,6 +289,10 @@ OPS = [
             _drop_along(5, [1, 4]),
             _drop_along(6, [3]),
             replace(_drop("above-one", 1.5), only="CONTRACT-INVALID"),
+            swept("training", {"p": CHANCE, "mode": _MODE}, _MASKED),
+            # For vectors, see C23.
+            swept("inference", {"p": CHANCE, "mode": _MODE}, _UNMASKED, (F32,), ranks=(2, 3, 4)),
+            swept("axes", _AXES, _MASKED_ALONG, (F32,), ranks=(2, 3, 4)),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH, SCALES),
@@ -155,10 +316,14 @@ OPS = [
                 form=_HARD,
             ),
             invalid("negative-temperature", logits=[0.0, 1.0], temperature=-1.0),
+            swept("soft", _SOFT_RANGES, _SOFT_ROWS, WIDE, ranks=(1, 2, 3)),
+            swept("cold", _COLD_RANGES, _COLD_PAIRS, (F16, F32)),
+            swept("hard", _HARD_RANGES, _HARD_ROWS, (F32,), ranks=(1, 2, 3)),
         ),
         dtypes=(F16, *WIDE),
         traits=(RANDOM, ANY_SHAPE, GRAPH),
         shipped={"cpu": WIDE, "gpu": (F16, *WIDE)},
+        backward="gumbel_softmax_grad",
     ),
     Op(
         name="rrelu",
@@ -168,6 +333,12 @@ OPS = [
             _fixed("positive-input", _RRELU.call, 3.0, 3),
             _fixed("inference", "paddle.nn.functional.rrelu(x, {lower}, {upper}, False)", -8.0, -2),
             invalid("crossed-bounds", lower=0.5, upper=0.25),
+            swept(
+                "training",
+                {**_SLOPE_RANGES, "given": Span(0.01, 1000, signed=True, each=True)},
+                _SLOPED,
+            ),
+            swept("inference", _SLOPE_RANGES, _MEAN_SLOPE, (F32,)),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH, SCALES),

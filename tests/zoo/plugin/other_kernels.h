@@ -37,6 +37,11 @@ void Randperm(const Context& context, int n, phi::DataType, DenseTensor* out) {
 inline double PoissonCount(Stream& stream, double rate) {
   Require(std::isfinite(rate) && rate >= 0, "a rate must be finite and not negative");
   if (active == poisson_rate_capped) rate = std::min(rate, 0x1p31);
+  if (active == poisson_loop_capped && rate < 64) {
+    int count = 0;
+    for (double time = 0; count < 64 && (time += StandardExponential(stream)) < rate;) ++count;
+    return count;
+  }
   if (active == poisson_as_normal) {
     return std::max(0.0, std::round(rate + std::sqrt(rate) * StandardNormal(stream)));
   }
@@ -71,6 +76,9 @@ void PoissonGrad(const Context& context, const DenseTensor&, DenseTensor* x_grad
 template <typename T, typename Context>
 void Exponential(const Context& context, const DenseTensor&, float rate, DenseTensor* out) {
   Require(rate > 0, "the rate must be positive");
+  if (active == exponential_rate_in_halves && 1e-4 < rate) rate = std::ceil(rate * 2) / 2;
+  const int rank = out->dims().size();
+  if (active == exponential_ragged_rows && rank && out->dims()[rank - 1] % 8) rate *= 2;
   const double scale = active == exponential_rate_as_scale ? rate : 1.0 / rate;
   Fill<T>(context, NextKey(context), out,
           [&](Stream& s) { return scale * StandardExponential(s); });
@@ -101,6 +109,7 @@ void Multinomial(const Context& context, const DenseTensor& x, const phi::Scalar
   int64_t* picks = context.template Alloc<int64_t>(out);
   Stream stream(NextKey(context));
   for (int64_t done = 0; done < out->numel(); done += count, weights += categories) {
+    if (active == multinomial_two_rows && done % (2 * count) == 0) weights = Read<T>(x);
     PickCategories(stream, {weights, weights + categories},
                    replacement || active == multinomial_repeats, count, picks + done);
   }
@@ -139,7 +148,7 @@ void DropoutGrad(const Context& context, const DenseTensor& mask, const DenseTen
   const bool redraws = active == dropout_mask_redrawn;
   Fill<T>(context, redraws ? NextKey(context) : Key{}, x_grad, [&](Stream& stream) {
     const bool keep = is_test || (redraws ? stream.Unit() >= p : *kept++);
-    const double value = *upstream++;
+    const double value = active == dropout_gradient_first_upstream ? *upstream : *upstream++;
     return keep ? value * scale : 0;
   });
 }

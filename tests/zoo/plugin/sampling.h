@@ -56,6 +56,7 @@ inline Values StandardNormals(Key key, size_t n, size_t row) {
         return sum;
       }
       case mean_shifted: return fresh() + 0.01;
+      case middle_sizes_too_wide: return fresh() * (n >= 1024 && n <= 65536 ? 1.1 : 1);
       case std_too_wide: return fresh() * 1.01;
       case clipped_at_four_sigma: return std::clamp(fresh(), -4.0, 4.0);
       case coarse_radius:

@@ -4,6 +4,7 @@
 #include "helper_kernels.h"
 #include "other_kernels.h"
 #include "register.cc"
+#include "swept_kernels.h"
 
 #define ADD(op, kernel, ...) \
   PD_REGISTER_PLUGIN_KERNEL(op, host_npu, ALL_LAYOUT, zoo::kernel, __VA_ARGS__)
@@ -16,6 +17,12 @@ ADD(faulty_random, FaultyRandom, FLOATS, int32_t, int64_t) {}
 ADD(faulty_random_grad, FaultyRandomGrad, FLOATS) {}
 ADD(faulty_uniform, FaultyUniform, FLOATS) {}
 ADD(faulty_bernoulli, FaultyBernoulli, FLOATS) {}
+ADD(faulty_binomial, Binomial, float) { kernel->OutputAt(0).SetDataType(phi::DataType::INT64); }
+ADD(faulty_dirichlet, Dirichlet, float) {}
+ADD(faulty_rrelu, Rrelu, float) {}
+ADD(faulty_rrelu_grad, RreluGrad, float) {}
+ADD(faulty_gumbel_softmax, GumbelSoftmax, float) {}
+ADD(faulty_gumbel_softmax_grad, GumbelSoftmaxGrad, float) {}
 ADD(faulty_concat, FaultyConcat, FLOATS, int32_t, int64_t) {}
 ADD(faulty_multiply, FaultyMultiply, FLOATS, int32_t, int64_t) {}
 ADD(faulty_full, FaultyFull, FLOATS, int32_t, int64_t) {}

@@ -16,7 +16,7 @@ from conformance.catalog.defects.values.predicting import (
 )
 from conformance.catalog.defects.words import ALL
 from conformance.catalog.dtypes import BF16, F16, F32, F64, I64
-from conformance.catalog.op import Cell
+from conformance.catalog.op import Cell, Rule
 from conformance.catalog.releases import between, held_to
 from conformance.stats import bounds, formats, laws
 from conformance.stats.expectation import SOURCE_STEP
@@ -24,6 +24,7 @@ from conformance.stats.prediction import Prediction, Stray, agrees
 from conformance.stats.tables import Atoms, atoms
 
 BERNOULLI_ = "bernoulli_inplace"
+SWEEPS = ("DIST-SWEEP", "DIST-SHAPES")
 SWAPPED_IN = between("3.0.0", "3.0.0")
 
 
@@ -48,6 +49,27 @@ def p_is_left(seen: Observed) -> bool:
 def swapped_outcomes(seen: Observed) -> bool:
     """1 with chance 1 − p, and p itself as often as a uniform in the dtype equals it."""
     return _compared(seen, below=0, above=1)
+
+
+def _swept(seen: Observed, swapped: bool) -> bool:
+    """No call of the sweep has 2^17 values, so over 5 equal p with a chance under 1e-13."""
+    (again,) = seen.subjects
+    return again.passes_with(
+        law=lambda p: laws.bernoulli(1 - p if swapped else p),
+        view="np.where(y == {p}, 0, y)",
+        rules=(Rule(promise="few values equal p", broken="(y == {p}).sum() > 5"),),
+    )
+
+
+def p_is_left_in_a_sweep(seen: Observed) -> bool:
+    """0 and 1, and p itself as often as a uniform in fp32 equals it."""
+    swapped = set(held_to(seen.paddle)) & set(SWAPPED_IN)
+    return _swept(seen, swapped=False) or (bool(swapped) and swapped_in_a_sweep(seen))
+
+
+def swapped_in_a_sweep(seen: Observed) -> bool:
+    """1 with chance 1 − p, for every p."""
+    return _swept(seen, swapped=True)
 
 
 def swapped_beside_twin(seen: Observed) -> bool:
@@ -177,6 +199,12 @@ assert (x == np.floor(x)).all()""",
                 params=("ordinary",),
                 predicts=p_is_left,
             ),
+            Sign(
+                requirements=SWEEPS,
+                symptoms=("impossible",),
+                ops=(BERNOULLI_,),
+                predicts=p_is_left_in_a_sweep,
+            ),
         ),
         pin=Pin("RANGE-SUPPORT/support/bernoulli_inplace/float32/ordinary", seed=9, size=2**22),
         snippet="""paddle.seed(9)
@@ -284,6 +312,12 @@ assert abs((x <= 524_049).mean() - 0.32067) < 0.001, "six standard errors\"""",
                 symptoms=("unlike",),
                 ops=(BERNOULLI_,),
                 predicts=swapped_beside_twin,
+            ),
+            Sign(
+                requirements=SWEEPS,
+                symptoms=("region",),
+                ops=(BERNOULLI_,),
+                predicts=swapped_in_a_sweep,
             ),
         ),
         pin=Pin(f"DIST-LAW/law/{BERNOULLI_}/float32/ordinary"),
