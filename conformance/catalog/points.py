@@ -35,10 +35,11 @@ def _names(function: Callable[..., Any]) -> tuple[str, ...]:
 
 
 def over_parameters(cell: Cell, seed: int) -> list[Point]:
-    """The whole of each range, in calls of a few thousand values."""
+    """The whole of each range, with 500 to 3,000 values for each set of arguments."""
     rng, count = np.random.default_rng([seed, 0]), 96 if _leads(cell) else 48
     if all(isinstance(span, Span) and span.each for span in cell.params.values.values()):
-        return _points(cell, rng, rng.integers(2**14, 2**15, count // 12).tolist(), entries=64)
+        sizes = rng.integers(2**9, 2**10, count // 12) * count
+        return _points(cell, rng, sizes.tolist(), entries=64)
     return _points(cell, rng, rng.integers(2**11, 2**12, count).tolist(), entries=3)
 
 

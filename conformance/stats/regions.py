@@ -51,7 +51,8 @@ def ruler(law: Law, dtype: str, ulps: int = 2) -> Ruler:
     """`ulps` is the error allowed in the dtype, beyond that of the usual arithmetic."""
     if law.whole:
         centre, spread = law.standard
-        edges = np.floor(centre + spread * SCORES)
+        # Each end of the range then has a bin to itself.
+        edges = np.floor(centre + spread * SCORES).clip(law.low, law.high - 1)
     else:
         edges = law.quantiles(SCORES)
     ends = np.array([law.low, law.high], float)

@@ -45,8 +45,13 @@ def initializer(name, source):
             ),
             "each number comes once. Found: outputs that break this for the size",
         ),
+        (
+            f"{ARGUMENTS}/randint/int32/swept-narrow",
+            replacing("paddle", "randint", "lambda a, b, *c: real(a, b - (b - a > 200), *c)"),
+            "the distribution is wrong",
+        ),
     ],
-    ids=["gain", "nonlinearity", "long-permutations"],
+    ids=["gain", "nonlinearity", "long-permutations", "last-of-a-wide-range"],
 )
 def test_caught(judge, case, setup, says):
     verdict = judge(case, setup=setup)

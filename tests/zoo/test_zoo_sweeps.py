@@ -25,7 +25,7 @@ def assert_one_point_shows_it(result, name, python, zoo_plugin, folder):
 def test_a_range_of_an_argument(catch, python, zoo_plugin, tmp_path):
     result = catch("poisson_loop_capped")
     low, high = re.search(r"wrong for rate (\S+) to (\S+)", result["detail"]).groups()
-    assert 40 < float(low) < float(high) < 64
+    assert 40 < float(low) <= float(high) < 64
     assert_one_point_shows_it(result, "poisson_loop_capped", python, zoo_plugin, tmp_path)
 
 

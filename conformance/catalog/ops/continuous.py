@@ -90,6 +90,14 @@ _LOG_NORMAL = Form(
     operand="paddle.full(shape, {mean}, {dtype})",
     bulk=4,
 )
+_LOG_NORMAL_ = Form(
+    kernel="gaussian_inplace",
+    call="x.log_normal_({mean}, {std})",
+    helpers=("exp",),
+    law=laws.log_normal,
+    operand=EMPTY,
+    ulps=32,
+)
 _LOG_NORMAL_OF_TENSORS = replace(
     _LOG_NORMAL,
     call="paddle.log_normal(*x)",
@@ -253,15 +261,15 @@ OPS = [
             Params(
                 "in-place",
                 {"mean": 1.0, "std": 0.5},
-                form=Form(
-                    kernel="gaussian_inplace",
-                    call="x.log_normal_({mean}, {std})",
-                    helpers=("exp",),
-                    law=laws.log_normal,
-                    operand=EMPTY,
-                ),
+                form=_LOG_NORMAL_,
             ),
             invalid("negative-std", mean=0.0, std=-1.0),
+            swept(
+                "in-place",
+                {name: replace(span, each=False) for name, span in _LOG_NORMAL_RANGES.items()},
+                _LOG_NORMAL_,
+                (F32,),
+            ),
             swept("tensors", _LOG_NORMAL_RANGES, _LOG_NORMAL_OF_TENSORS, (F32,), TENSOR_RANKS),
         ),
         dtypes=WIDE,

@@ -18,6 +18,7 @@ from conformance.catalog.op import (
     Rule,
     edge,
     invalid,
+    only_from,
     swept,
 )
 from conformance.catalog.ops.core import PAST_FP32, whole_range
@@ -52,6 +53,14 @@ _BERNOULLI = Form(
     law=laws.bernoulli,
     operand="paddle.full(shape, {p}, {dtype})",
     bulk=2,
+)
+_BERNOULLI_ = Form(
+    kernel="uniform_inplace",
+    call="x.bernoulli_({p})",
+    helpers=("greater_than", "less_than", "masked_fill"),
+    law=laws.bernoulli,
+    operand=EMPTY,
+    bulk=4,
 )
 _WITH_REPLACEMENT = Form(
     kernel="multinomial",
@@ -105,6 +114,9 @@ _GEOMETRIC = Form(
     bulk=4,
 )
 _EACH_CHANCE = replace(CHANCE, each=True)
+_GIVEN_P = replace(
+    _BERNOULLI, call="paddle.bernoulli(x, p={p})", operand="paddle.full(shape, 0.5, {dtype})"
+)
 _EACH_BINOMIAL = replace(
     _BINOMIAL,
     call="paddle.binomial(tensor({count}, 'int64'), x)",
@@ -169,6 +181,15 @@ _SKEWED = {
 _ALL_PICKS = replace(_DISTINCT_PICKS, law=None, view="y")
 
 
+def _sweeps_of_p(form: Form) -> tuple[Params, ...]:
+    """For a fill that takes p as a number or as a tensor."""
+    of_tensor = replace(form, call=form.call.replace("{p}", "tensor({p}, {dtype})"))
+    return (
+        swept("p", {"p": CHANCE}, form, (F32,)),
+        swept("tensor", {"p": _EACH_CHANCE}, of_tensor, (F32,)),
+    )
+
+
 def _trials(name: str, count: int, p: float, dtypes: tuple[str, ...] = REAL) -> Params:
     return Params(name, {"count": count, "p": p}, dtypes=dtypes)
 
@@ -224,6 +245,7 @@ OPS = [
             *_chances(RARE_EVENT_SIZE),
             Params("per-element", {"p": 0.75}, form=_second_column(_BERNOULLI, 0.125, "p")),
             swept("p", {"p": _EACH_CHANCE}, replace(_BERNOULLI, operand="tensor({p}, {dtype})")),
+            swept("given-p", {"p": CHANCE}, only_from("3.0.0", _GIVEN_P), (F32,)),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH),
@@ -232,15 +254,8 @@ OPS = [
     Op(
         name="bernoulli_inplace",
         since="3.0.0",
-        form=Form(
-            kernel="uniform_inplace",
-            call="x.bernoulli_({p})",
-            helpers=("greater_than", "less_than", "masked_fill"),
-            law=laws.bernoulli,
-            operand=EMPTY,
-            bulk=4,
-        ),
-        params=(*_chances(2**22), swept("p", {"p": CHANCE}, dtypes=(F32,))),
+        form=_BERNOULLI_,
+        params=(*_chances(2**22), *_sweeps_of_p(_BERNOULLI_)),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("bernoulli_",),
@@ -409,7 +424,7 @@ OPS = [
             Params("rare", {"p": 2.0**-12}),
             Params("nearly-always", {"p": 1 - 2.0**-10}),
             invalid("above-one", p=1.5),
-            swept("p", {"p": CHANCE}, replace(_GEOMETRIC, rules=()), (F32,)),
+            *_sweeps_of_p(replace(_GEOMETRIC, rules=())),
         ),
         dtypes=WIDE,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),

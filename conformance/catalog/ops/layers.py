@@ -130,7 +130,8 @@ _SAME_FACTOR = (Gradient("g * y / read(x)"),)
 _MODE = Choice(("upscale_in_train", "downscale_in_infer"))
 _MASKED = Form(
     kernel="dropout",
-    call="paddle.nn.functional.dropout(x, {p}, mode={mode})",
+    call="paddle.nn.functional.dropout("
+    "x, tensor([{p}], 'float32') if {p_is_tensor} else {p}, mode={mode})",
     law=lambda p: laws.bernoulli(1 - p),
     operand=_WAVY,
     view="y != 0",
@@ -289,7 +290,11 @@ OPS = [
             _drop_along(5, [1, 4]),
             _drop_along(6, [3]),
             replace(_drop("above-one", 1.5), only="CONTRACT-INVALID"),
-            swept("training", {"p": CHANCE, "mode": _MODE}, _MASKED),
+            swept(
+                "training",
+                {"p": CHANCE, "mode": _MODE, "p_is_tensor": Choice((False, True))},
+                _MASKED,
+            ),
             # For vectors, see C23.
             swept("inference", {"p": CHANCE, "mode": _MODE}, _UNMASKED, (F32,), ranks=(2, 3, 4)),
             swept("axes", _AXES, _MASKED_ALONG, (F32,), ranks=(2, 3, 4)),
