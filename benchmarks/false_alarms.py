@@ -4,17 +4,30 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import stats
 
 from benchmarks import sound, tails
 from benchmarks.table import power_of_two, show
+from conformance.catalog.dtypes import WIDE
+from conformance.catalog.ops import OPS, cells
 from conformance.catalog.tiers import TIERS
-from conformance.stats import fit, laws, order, permutations, regions
+from conformance.runner import matrix
+from conformance.stats import (
+    dependence,
+    fit,
+    laws,
+    neighbours,
+    order,
+    permutations,
+    regions,
+    resolution,
+)
 from conformance.stats.bounds import ALPHA
 from conformance.stats.expectation import band, counted_at
+from conformance.stats.formats import Array
 from conformance.stats.measures import itself
 from conformance.stats.reading import Reading
 
@@ -23,6 +36,40 @@ SIZES = [tier.draws for tier in TIERS.values()]
 DRAWS = 2**14
 # A test bound to its sample, with the family and the dtype of that sample's distribution.
 Trial = tuple["partial[list[Reading]]", str, str]
+
+
+def of_one_call(
+    law: laws.Law, dtype: str, draw: Callable[[int], Array], rng: np.random.Generator
+) -> Iterator["partial[list[Reading]]"]:
+    """The tests that every parameter set gets, on values that `draw` gives."""
+    x, flat, both = draw(DRAWS), rng.random(DRAWS), (law, laws.uniform(0, 1))
+    yield partial(dependence.every_lag, x, law)
+    yield partial(dependence.series, x, law, dtype)
+    yield partial(neighbours.in_line, x[:4096], flat[:4096], both, (1, 2, 4))
+    yield partial(neighbours.in_columns, x[:2048].reshape(512, 4), flat.reshape(512, 32), both)
+    if dependence.has_birthdays(law, dtype):
+        yield partial(dependence.birthdays, draw(2**18), law, dtype)
+    if dtype in WIDE and not law.whole and law in resolved():
+        yield partial(resolution.coarse, x, law)
+        yield partial(
+            resolution.seldom_stuck,
+            resolution.comebacks(x.reshape(4, -1)),
+            DRAWS // 4,
+            4,
+            law,
+            dtype,
+        )
+        if law.family == "norm":
+            yield partial(resolution.polar, x, law)
+
+
+@cache
+def resolved() -> set[laws.Law]:
+    """The distributions whose resolution the suite judges."""
+    where = matrix.specs()["DIST-PRECISION", "source-bits"].where
+    assert where
+    every = (cell for op in OPS.values() for dtype in op.dtypes for cell in cells(op, dtype))
+    return {cell.law for cell in every if where(cell)}
 
 
 def drawn(rng: np.random.Generator) -> Iterator[Trial]:
@@ -41,11 +88,18 @@ def drawn(rng: np.random.Generator) -> Iterator[Trial]:
                     partial(order.repeats, a),
                     partial(order.alike, a.reshape(512, -1), b),
                 ]
+            if law.low < law.high:
+                tests += of_one_call(
+                    law, dtype, partial(sound.draw, law, dtype, rng=rng, kernel=kernel), rng
+                )
             yield from ((test, law.family, dtype) for test in tests)
     for _ in range(50):
         rows = rng.permuted(np.tile(np.arange(4), (8192, 1)), axis=1)
         yield partial(permutations.orders, rows), "permutation", "int64"
         yield partial(permutations.mixing, rng.permutation(DRAWS)), "permutation", "int64"
+        yield partial(permutations.distant, rng.permutation(DRAWS)), "permutation", "int64"
+        rows = rng.permuted(np.tile(np.arange(100), (128, 1)), axis=1)
+        yield partial(permutations.cycles, rows), "permutation", "int64"
     yield from swept(rng)
 
 

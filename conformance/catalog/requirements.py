@@ -62,6 +62,11 @@ _TABLE = {
     "independence": [
         ("INDEP-LAG", MUST, "Values within a call are uncorrelated at every lag.", _IID),
         ("INDEP-BLOCKS", MUST, "No block of a sample repeats.", _IID),
+        ("INDEP-AXES", MUST, "Values are independent along every axis, and between rows of a batch.",
+         _IID),
+        ("INDEP-SERIES", MUST, "Several values in a row are independent, down to their last bits.",
+         _IID),
+        ("INDEP-OPS", MUST, "A call is independent of other ops' calls before and after it.", _IID),
         ("INDEP-CALLS", MUST, "Consecutive calls neither overlap nor correlate.", _IID),
         ("INDEP-SEEDS", MUST, "Neighbouring seeds give streams that neither overlap nor correlate.",
          "Mathematics: runs under different seeds stand for independent samples."),

@@ -40,6 +40,20 @@ def _most_successes(n: int, chance: float, alpha: float) -> int:
     return bisect_left(range(n), True, key=lambda k: betainc(k + 1, n - k, chance) <= alpha)
 
 
+def hypergeometric_range(n: int, first: int, second: int, alpha: float) -> tuple[int, int]:
+    """The exact range of the overlap of two random subsets of n items, of the given sizes."""
+    least = max(first + second - n, 0)
+    k = np.arange(least, min(first, second), dtype=float)
+    steps = np.log((first - k) * (second - k) / ((k + 1) * (n - first - second + k + 1)))
+    logs = np.concatenate([[0.0], steps.cumsum()])
+    chances = np.exp(logs - logs.max())
+    below, above = (
+        int(np.count_nonzero(side.cumsum() <= chances.sum() * alpha / 2))
+        for side in (chances, chances[::-1])
+    )
+    return least + below, min(first, second) - above
+
+
 def surprise(counts: ArrayLike, n: int, least: ArrayLike, most: ArrayLike) -> Array:
     """Ranks counts by how unlikely each is: its Chernoff exponent against the nearest chance."""
     from scipy.special import rel_entr

@@ -46,6 +46,18 @@ def model(dtype, size, seed):
     return {"layer": "cuda", "setup": setup, "call": "model({dtype}, shape[0], seed)"}
 
 
+def before_uniform(change="y"):
+    """A card's large call of uniform, whose float32 neighbour comes from the model too."""
+    own = cuda("uniform", {"min": -1.0, "max": 3.0}, change)
+    own["setup"] += """
+from conformance.cases import test_neighbours
+undo.enter_context(mock.patch.object(test_neighbours, "LARGE_ON_CPU", test_neighbours.LARGE))
+neighbour = lambda shape, dtype, *_: model(dtype, shape[0], 0)
+undo.enter_context(mock.patch.object(paddle, "uniform", neighbour))
+"""
+    return own
+
+
 def ignoring_static_seed(instead):
     return f"""
 real_seed = paddle.seed
@@ -203,6 +215,24 @@ ROWS = [
         "INDEP-CALLS/large-calls/random/int64/forty-bits",
         cuda("random", {"low": 0, "high": 2**40}),
         [cuda("random", {"low": 0, "high": 2**40}, REPEATS_ITS_START)],
+    ),
+    (
+        "G1",
+        "INDEP-OPS/large-call/uniform/float64/shifted",
+        before_uniform(),
+        # The defect, and the same words in an earlier row; and the same words in another place.
+        [
+            before_uniform(
+                "np.concatenate([y[540672:][:9000], y[9000:]]) if dtype == 'float64' else y"
+            ),
+            before_uniform("np.roll(y, 77) if dtype == 'float64' else y"),
+        ],
+    ),
+    (
+        "G9",
+        "INDEP-SERIES/birthday-spacings/uniform/float32/op-seed",
+        cuda("uniform", TWO),
+        [cuda("uniform", TWO, "y[::-1].copy()")],
     ),
     (
         "G4",

@@ -95,6 +95,42 @@ FAULTS: list[Fault] = [
     Fault("call_counter_wraps", GAUSSIAN, "float32", "INDEP-CALLS"),
     # This op counts a call before drawing and the others after, so the next op repeats its values.
     Fault("counts_before_drawing", INPLACE, "float32", "INDEP-CALLS"),
+    # Every sample of a 2-D batch gets the same mask.
+    Fault("dropout_one_mask_a_batch", "dropout", "float32", "INDEP-AXES"),
+    # At rank 4, the stream starts again for each channel.
+    Fault("poisson_channels_repeat", "poisson", "float32", "INDEP-AXES"),
+    # At rank 5, the stream starts again for each sample.
+    Fault("exponential_samples_repeat", "exponential", "float64", "INDEP-AXES"),
+    # With replacement, each row of weights gets the same uniforms.
+    Fault("multinomial_rows_share_words", "multinomial", "float32", "INDEP-AXES"),
+    # A range of 2 takes the last bit of an LCG: 0, 1, 0, 1.
+    Fault("coin_alternates", "randint", "int64", "INDEP-AXES INDEP-LAG"),
+    # It draws the words of the call before it.
+    Fault("exponential_reuses_words", "exponential", "float32", "INDEP-OPS"),
+    # It draws the words of the call after it.
+    Fault("dropout_takes_next_words", "dropout", "float32", "INDEP-OPS"),
+    # The same, but only by rejection, which takes a varying number of words.
+    Fault("poisson_takes_next_words", "poisson", "float32", "INDEP-OPS"),
+    # Its words are its own, but int32 draws those of an int64 call after it.
+    Fault("randint_dtypes_share_words", "randint", "int32", "INDEP-OPS"),
+    # The source is RANDU, whose triples lie on 15 planes.
+    Fault("uniform_randu", "uniform", "float32", "INDEP-SERIES"),
+    # The source is minstd, whose pairs lie on a lattice.
+    Fault("uniform_minstd", "uniform", "float32", "INDEP-SERIES"),
+    # An LCG's word is reduced modulo the range, so the last bits have a short period.
+    Fault("randint_low_bits", "randint", "int32", "INDEP-SERIES"),
+    # One value in 16 is a copy of that 100,003 before.
+    Fault("exponential_far_echo", "exponential", "float32", "INDEP-LAG"),
+    # Above 4,096 items, a permutation is always one cycle.
+    Fault("long_shuffle_one_cycle", "randperm", "int32", "DIST-PERMUTATION"),
+    # Box-Muller takes its angle from 12 bits.
+    Fault("coarse_angle", GAUSSIAN, "float32", "DIST-PRECISION"),
+    # Box-Muller takes its radius from 16 bits, which reach 4.85 std.
+    Fault("coarse_pair_radius", INPLACE, "float32", "DIST-PRECISION"),
+    # Rates below 1 start from 18 bits.
+    Fault("exponential_coarse_when_slow", "exponential", "float32", "DIST-PRECISION"),
+    # A range below 0 starts from 14 bits.
+    Fault("uniform_coarse_when_negative", "uniform", "float32", "DIST-PRECISION"),
     # Elements are keyed by seed + index: the next seed is a shifted copy.
     Fault("seed_plus_index", GAUSSIAN, "float32", "INDEP-SEEDS"),
     # The first value is the first step of an LCG started at the seed.
@@ -303,6 +339,14 @@ FAULTS: list[Fault] = [
     Fault("dropout_private_counter", "dropout", "float32", "GRAPH-RECOMPUTE"),
     # The backward kernel draws a mask of its own.
     Fault("dropout_mask_redrawn", "dropout", "float32", "GRAD-MASK"),
+]
+
+# These show at the full tier.
+RARE_FAULTS: list[Fault] = [
+    # One value in a million is 0.3.
+    Fault("uniform_seldom_stuck", "uniform", "float32", "DIST-TIES"),
+    # The same.
+    Fault("exponential_seldom_stuck", "exponential", "float64", "DIST-TIES"),
 ]
 
 

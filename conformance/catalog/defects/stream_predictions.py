@@ -3,8 +3,10 @@
 import numpy as np
 
 from conformance.catalog.defects.record import Observed
+from conformance.catalog.dtypes import COMPLEX
+from conformance.catalog.ops import plain_cell
 from conformance.catalog.tiers import HUGE, HUGE_ROWS, UNEVEN_SIZES
-from conformance.stats import formats, measures, order
+from conformance.stats import formats, measures, neighbours, order
 from conformance.stats.formats import Array
 
 # How far the CDF of a value may be from its source uniform, which float32 functions invert.
@@ -52,6 +54,28 @@ def repeats_its_later_rows(seen: Observed) -> bool:
     rest = np.concatenate([first, second[len(repeated) :]])
     alone = all(reading.ok for reading in order.repeats(rest, seen.alpha))
     return len(repeated) > 0 and _same(second[: len(repeated)], repeated) and alone
+
+
+def leaves_its_later_rows(seen: Observed) -> bool:
+    """Each thread of the next op has the words of its rows that were not reserved, and no others."""
+    from conformance.streams import Card
+
+    large, after = seen.subjects
+    size, device = len(large), seen.device
+    threads = Card(device.multiprocessors, device.threads_per_multiprocessor).threads(size)
+    reserved = 2 * threads * -(-size // (4 * threads))
+    both = (seen.cell.law, plain_cell("uniform", "float32").law)
+    (whole,), (earlier,) = (
+        neighbours.in_line(x, after, both, [1], seen.alpha) for x in (large, large[:reserved])
+    )
+    return earlier.ok and whole.arguments[0] % threads == 0
+
+
+def is_minstd(seen: Observed) -> bool:
+    """The first call after the seed is minstd's stream, with all the dependence that it has."""
+    (values,) = seen.subjects
+    parts = 2 if seen.cell.dtype in COMPLEX else 1
+    return _inverts_minstd(seen, values, seen.seed, np.arange(len(values)) // parts)
 
 
 def offsets_by_own_size(seen: Observed) -> bool:

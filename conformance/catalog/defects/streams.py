@@ -46,6 +46,17 @@ def _multiples(ops: Words, params: Words = ()) -> Sign:
     )
 
 
+def _lattice(ops: Words, params: Words = ()) -> Sign:
+    return Sign(
+        requirements=("INDEP-LAG", "INDEP-SERIES"),
+        checks=("every-lag", "tuples", "birthday-spacings"),
+        symptoms=("lag", "series", "lattice"),
+        ops=ops,
+        params=params,
+        predicts=predict.is_minstd,
+    )
+
+
 def _overlap(dtypes: Words, ops: Words = (), params: Words = ()) -> Sign:
     return Sign(
         requirements=("INDEP-CALLS",),
@@ -209,6 +220,13 @@ assert (paddle.randn([5]).numpy() == expected).all()""",
         signs=(
             _overlap(dtypes=("float64",)),
             _overlap(dtypes=("int32", "int64"), ops=("random",), params=WIDE_SETS),
+            Sign(
+                requirements=("INDEP-OPS",),
+                checks=("large-call",),
+                symptoms=("correlated",),
+                dtypes=("float64",),
+                predicts=predict.leaves_its_later_rows,
+            ),
         ),
         pin=Pin("INDEP-CALLS/large-calls/gaussian/float64/shifted"),
         snippet="""a, b = (paddle.randn([2**20], "float64").numpy() for _ in range(2))
@@ -257,10 +275,11 @@ assert max(firsts) > 0""",
         title="truncated normals from seeds 1 and 2 are correlated",
         layer=("cuda",),
         releases=ALL,
-        signs=(_multiples(ops=(TRUNCATED,)),),
+        signs=(_multiples(ops=(TRUNCATED,)), _lattice(ops=(TRUNCATED,))),
         pin=Pin(f"INDEP-SEEDS/neighbouring-seeds/{TRUNCATED}/float32/op-seed", seed=10**6),
         snippet=f"""{TRUNCATE}assert abs(np.corrcoef(truncated(10_000, seed=1), truncated(10_000, seed=2))[0, 1]) < 0.1""",
-        basis="Seeds stand for independent samples. minstd's stream from 2 is twice that from 1, modulo 1.",
+        basis="Seeds stand for independent samples. minstd's stream from 2 is twice that from 1, modulo 1. "
+        "Within one stream too, values at some lags are small multiples of each other.",
         **IN_PADDLES_KERNEL,
     ),
     Defect(
@@ -271,11 +290,12 @@ assert max(firsts) > 0""",
         signs=(
             _first_values(ops=OP_SEEDED, params=("op-seed",)),
             _multiples(ops=OP_SEEDED, params=("op-seed",)),
+            _lattice(ops=OP_SEEDED, params=("op-seed",)),
         ),
         pin=Pin("INDEP-SEEDS/neighbouring-seeds/uniform/float32/op-seed", seed=10**6),
         snippet="""a, b = (paddle.uniform([10_000], seed=seed).numpy() for seed in (1, 2))
 assert abs(np.corrcoef(a, b)[0, 1]) < 0.1""",
-        basis="As for G5 and G6: with an op seed these kernels use minstd too. Seen in the example's "
+        basis="As for G5 and G6: with an op seed these kernels use minstd too, whose pairs lie on a lattice. Seen in the example's "
         "kernels, which follow the algorithm in Paddle's source.",
         **IN_THE_EXAMPLE,
     ),

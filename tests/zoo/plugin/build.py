@@ -14,6 +14,7 @@ def build(out_dir: Path) -> Path:
     example = runpy.run_path(str(EXAMPLE / "build.py"))
     tables = runpy.run_path(str(HERE.parent / "faults.py"))
     faults = [*tables["FAULTS"], *tables["HELPER_FAULTS"], *tables["PROCESS_FAULTS"]]
+    faults += tables["RARE_FAULTS"]
     with tempfile.TemporaryDirectory() as generated:
         rows = "".join(f'FAULT({fault.name}, "{fault.op}")\n' for fault in faults)
         Path(generated, "faults.inc").write_text(rows)

@@ -126,8 +126,11 @@ void FaultyUniform(const Context& context, const phi::IntArray& shape, phi::Data
     return Uniform<T>(context, shape, dtype, float(low), float(high), seed, out);
   }
   out->Resize(common::make_ddim(shape.GetData()));
-  Fill<T>(context, NextKey(context, seed), out,
-          [&](Stream& stream) { return low + (high - low) * stream.Unit(); });
+  Source source;
+  FillDependent<T>("uniform", context, NextKey(context, seed), out, [&](Stream& stream) {
+    const bool coarse = active == uniform_coarse_when_negative && high < 0;
+    return low + (high - low) * (coarse ? CoarseUnit(stream, 14) : source.Unit(stream));
+  });
 }
 
 template <typename T, typename Context>

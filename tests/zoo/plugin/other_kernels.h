@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "dependence.h"
 #include "seeding.h"
 
 namespace zoo {
@@ -18,7 +19,12 @@ void Randint(const Context& context, int low, int high, const phi::IntArray& sha
              DenseTensor* out) {
   const Integers law(low, int64_t{high} + (active == randint_includes_high));
   out->Resize(common::make_ddim(shape.GetData()));
-  Fill<T>(context, NextKey(context), out, law);
+  Source weak;
+  FillDependent<T>("randint", context, NextKey(context), out, [&](Stream& stream) -> int64_t {
+    const int64_t range = int64_t{high} - low;
+    const bool low_bits = active == randint_low_bits || (active == coin_alternates && range == 2);
+    return low_bits ? low + weak.Below(stream, range) : law(stream);
+  });
 }
 
 template <typename T, typename Context>
@@ -28,6 +34,10 @@ void Randperm(const Context& context, int n, phi::DataType, DenseTensor* out) {
   std::iota(order, order + n, 0);
   Stream stream(NextKey(context));
   for (int i = n - 1; i >= 0; --i) {
+    if (active == long_shuffle_one_cycle && n > 4096 && i > 0) {
+      std::swap(order[i], order[stream.Below(i)]);
+      continue;
+    }
     const int choices = active == naive_shuffle ? n : active == sattolo_shuffle ? i : i + 1;
     std::swap(order[i], order[stream.Below(choices)]);
   }
@@ -65,7 +75,10 @@ inline double PoissonCount(Stream& stream, double rate) {
 template <typename T, typename Context>
 void Poisson(const Context& context, const DenseTensor& x, DenseTensor* out) {
   const T* rates = Read<T>(x);
-  Fill<T>(context, NextKey(context), out, [&](Stream& s) { return PoissonCount(s, *rates++); });
+  Key key = NextKey(context);
+  if (active == poisson_takes_next_words && rates && *rates >= 10) ++key.call;
+  FillDependent<T>("poisson", context, key, out,
+                   [&](Stream& s) { return PoissonCount(s, *rates++); });
 }
 
 template <typename T, typename Context>
@@ -80,8 +93,10 @@ void Exponential(const Context& context, const DenseTensor&, float rate, DenseTe
   const int rank = out->dims().size();
   if (active == exponential_ragged_rows && rank && out->dims()[rank - 1] % 8) rate *= 2;
   const double scale = active == exponential_rate_as_scale ? rate : 1.0 / rate;
-  Fill<T>(context, NextKey(context), out,
-          [&](Stream& s) { return scale * StandardExponential(s); });
+  FillDependent<T>("exponential", context, NextKey(context), out, [&](Stream& s) {
+    const bool coarse = active == exponential_coarse_when_slow && rate < 1;
+    return scale * (coarse ? -std::log(CoarseUnit(s, 18)) : StandardExponential(s));
+  });
 }
 
 inline void PickCategories(Stream& stream, std::vector<double> weights, bool replacement,
@@ -107,9 +122,11 @@ void Multinomial(const Context& context, const DenseTensor& x, const phi::Scalar
   const int64_t count = samples.to<int64_t>(), categories = x.dims()[x.dims().size() - 1];
   const T* weights = Read<T>(x);
   int64_t* picks = context.template Alloc<int64_t>(out);
-  Stream stream(NextKey(context));
+  const Key key = NextKey(context);
+  Stream stream(key);
   for (int64_t done = 0; done < out->numel(); done += count, weights += categories) {
     if (active == multinomial_two_rows && done % (2 * count) == 0) weights = Read<T>(x);
+    if (active == multinomial_rows_share_words && replacement) stream = Stream(key);
     PickCategories(stream, {weights, weights + categories},
                    replacement || active == multinomial_repeats, count, picks + done);
   }
@@ -130,7 +147,8 @@ void Dropout(const Context& context, const DenseTensor& x,
   const int op_seed = seed_tensor ? *seed_tensor->data<int>() : fix_seed ? seed : 0;
   const T* values = Read<T>(x);
   uint8_t* kept = mask ? context.template Alloc<uint8_t>(mask) : nullptr;
-  Fill<T>(context, is_test ? Key{} : FaultyKey(context, op_seed), out, [&](Stream& stream) {
+  const Key key = is_test ? Key{} : FaultyKey(context, op_seed);
+  FillDependent<T>("dropout", context, key, out, [&](Stream& stream) {
     const bool keep = is_test || stream.Unit() >= p;
     if (kept) *kept++ = keep;
     const double value = *values++;

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "fault.h"
+#include "dependence.h"
 
 namespace zoo {
 
@@ -84,6 +84,7 @@ inline Values StandardNormals(Key key, size_t n, size_t row) {
     }
   };
   for (size_t i = 0; i < n; ++i) z[i] = draw(i);
+  CoarsenPairs(key, z);
   if (active == spare_value_kept && n > 0) {
     static Values spare;
     z.insert(z.begin(), spare.begin(), spare.end());

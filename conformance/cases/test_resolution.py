@@ -1,0 +1,69 @@
+"""Is the source of the values fine enough, and is no value stuck once in a long while?"""
+
+from conformance.backend.probes import drawing
+from conformance.backend.trial import Trial
+from conformance.cases.cells import own_kernel
+from conformance.cases.sweeping import swept
+from conformance.catalog.dtypes import F32, F64, I64, WIDE
+from conformance.catalog.op import Cell
+from conformance.catalog.tiers import LARGEST_CALL
+from conformance.checks.statistical import assert_readings
+from conformance.runner.matrix import requirement, sampled
+from conformance.stats import resolution
+from conformance.stats.laws import Integers
+
+# Values for each tier and dtype. In float32 a correct value may have a chance of 3 in 10^7, so a
+# chance of 1 in 10^6 stands out only in a larger sample.
+DRAWS = {"full": {F32: 2**27, F64: 2**25, I64: 2**24}, "deep": {F32: 2**30, F64: 2**28, I64: 2**28}}
+
+
+def continuous(cell: Cell) -> bool:
+    return cell.value_dtype in WIDE and not cell.law.whole
+
+
+@requirement(
+    "DIST-PRECISION",
+    sampled(lambda cell: swept(cell) and continuous(cell)),
+    check="source-bits",
+    statistical=True,
+)
+def test_source_bits(trial: Trial) -> None:
+    """Each of a kernel's algorithms starts from uniforms with enough bits."""
+    cell = trial.cell
+    trial.reseed()
+    drawn = trial.draw(2**16, trial.seed * cell.params.op_seeded)
+    readings = resolution.coarse(drawn.value, cell.law, trial.alpha / 2)
+    if cell.law.family == "norm":
+        readings += resolution.polar(drawn.value, cell.law, trial.alpha / 2)
+    assert_readings(trial, readings, "in one call", drawn)
+
+
+def fine_and_cheap(cell: Cell) -> bool:
+    """Whether no correct value is likely, and the call draws one element for each."""
+    if cell.law.whole:
+        wide = isinstance(cell.law, Integers) and cell.law.high - cell.law.low > 2**27
+        return wide and cell.dtype == I64 and cell.params.thorough
+    return own_kernel(cell) and continuous(cell) and cell.dtype in WIDE and cell.form.width == 1
+
+
+@requirement(
+    "DIST-TIES",
+    sampled(fine_and_cheap),
+    when=lambda target, tier, cell: tier in DRAWS,
+    check="seldom-stuck",
+    statistical=True,
+)
+def test_seldom_stuck(trial: Trial) -> None:
+    """A value that comes back once in a million draws shows only when all calls are counted."""
+    cell, values = trial.cell, trial.calls.values
+    draws = DRAWS[trial.job.tier][cell.dtype]
+    size = min(LARGEST_CALL // max(cell.form.bulk, 2), draws // 4)
+    calls = draws // size
+    counts = trial.run(
+        resolution.comebacks, trial.run(drawing.sample, values, trial.seed, size, calls, 0)
+    )
+    (reading,) = resolution.seldom_stuck(
+        counts.value, size, calls, cell.law, cell.dtype, trial.alpha
+    )
+    trial.judge(reading, counts)
+    trial.extra["alpha"] = trial.alpha
