@@ -3,10 +3,12 @@
 import time
 import zlib
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from conformance.backend.child import beat
+from conformance.backend.crew import Crew, spare_cores
 from conformance.backend.probes import drawing
 from conformance.backend.script import Traced, call_source
 from conformance.backend.tensors import read
@@ -15,6 +17,7 @@ from conformance.catalog.dtypes import COMPLEX
 from conformance.catalog.op import Rule
 from conformance.catalog.tiers import LARGEST_CALL
 from conformance.stats import bounds, measures, order
+from conformance.stats.formats import Array
 from conformance.stats.reading import Reading
 from conformance.stats.summary import Summary
 
@@ -71,31 +74,40 @@ def _draw(trial: Trial) -> Sample:
     trial.transcript = before.then(line, drawing.sample, calls.values)
     beat(trial.transcript)
     outputs, started = drawing.outputs(calls.draw, *plan), time.perf_counter()
-    for done in range(plan[2]):
-        asked = time.perf_counter()
-        try:
-            y = read(next(outputs))
-        except Exception as error:
-            raise trial.ended_by(error) from error
-        trial.paddle_seconds += time.perf_counter() - asked
-        for rule, broken in calls.rules.items():
-            sample.breaches[rule] += drawing.count_marked(broken, y)
-        values = calls.view(y)
-        sample.digest = zlib.crc32(values, sample.digest)
-        for index, summary in enumerate(parts):
-            summary.add(values[index::count])
-        if cell.thorough:
-            pieces += measures.excerpts([values], later=done > 0)
-        del y, values
-        beat(Progress(done + 1, plan[2], time.perf_counter() - started))
+    with Crew(spare_cores() if trial.size > measures.CHUNK else 1) as crew:
+        for done in range(plan[2]):
+            asked = time.perf_counter()
+            try:
+                y = read(next(outputs))
+            except Exception as error:
+                raise trial.ended_by(error) from error
+            trial.paddle_seconds += time.perf_counter() - asked
+            for rule, broken in calls.rules.items():
+                sample.breaches[rule] += drawing.count_marked(broken, y)
+            values = calls.view(y)
+            # The crew read the last call while this one was drawn.
+            crew.finish()
+            crew.start(
+                partial(zlib.crc32, values, sample.digest), partial(setattr, sample, "digest")
+            )
+            if cell.thorough:
+                pieces += measures.excerpts([values], later=done > 0)
+                if done + 1 == plan[2]:
+                    crew.start(partial(_read_excerpt, sample, np.concatenate(pieces)))
+            for index, summary in enumerate(parts):
+                for chunk in measures.chunks([values[index::count]]):
+                    crew.start(partial(summary.of_chunk, chunk), summary.merge)
+            del y, values, chunk
+            beat(Progress(done + 1, plan[2], time.perf_counter() - started))
+        crew.finish()
     trial.transcript = before
-
-    if cell.thorough:
-        excerpt = np.concatenate(pieces)
-        head = excerpt[: order.HEAD]
-        sample.repeats = order.repeats(excerpt, bounds.ALPHA)
-        sample.every_lag = [
-            replace(reading, symptom="lag")
-            for reading in order.shifted(head, head, cell.law, bounds.ALPHA / 2)
-        ]
     return sample
+
+
+def _read_excerpt(sample: Sample, excerpt: Array) -> None:
+    head, law = excerpt[: order.HEAD], sample.parts[0].law
+    sample.repeats = order.repeats(excerpt, bounds.ALPHA)
+    sample.every_lag = [
+        replace(reading, symptom="lag")
+        for reading in order.shifted(head, head, law, bounds.ALPHA / 2)
+    ]

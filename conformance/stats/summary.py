@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from conformance.stats import formats, measures
-from conformance.stats.expectation import HALF_TYPES, counted_at, expect, support, working_type
+from conformance.stats.expectation import counted_at, expect, support, working_type
 from conformance.stats.formats import Array
 from conformance.stats.laws import Law
+from conformance.stats.tally import tally
 
 # Near neighbours, and the strides of vectors, warps, blocks and grids. True marks a lag between
 # magnitudes, which shows dependence that leaves values uncorrelated.
@@ -15,6 +16,8 @@ LAGS = (
     *((lag, False) for lag in (1, 2, 3, 4, 5, 6, 7, *(2**power for power in range(3, 20)))),
     *((lag, True) for lag in (1, 2, 3, 4, 32)),
 )
+# Values that are scored at a time, so that they stay in the cache.
+BLOCK = 2**16
 
 
 def low_bits(dtype: str) -> int:
@@ -53,68 +56,109 @@ class Summary:
 
     def add(self, values: Array) -> None:
         for piece in measures.chunks([values]):
-            chunk = np.ascontiguousarray(piece, working_type(self.dtype))
-            self.n, self.chunks = self.n + len(chunk), self.chunks + 1
-            # Each step frees its copy of the chunk before the next makes one. With two alive, the
-            # allocator returns them to the system, and page faults cost a fifth of the time.
-            self._count(self._finite(_sorted(chunk, self.dtype)))
-            if self.thorough:
-                self._count_in_sequence(chunk)
-                for sizes in (False, True):
-                    self._correlate(measures.scores(chunk, *self.law.standard, sizes), sizes)
+            self.merge(self.of_chunk(piece))
 
-    @staticmethod
-    def _finite(ordered: Array) -> Array:
-        if ordered.dtype.kind != "f":
-            return ordered
-        infinity = ordered.dtype.type(np.inf)
-        return ordered[ordered.searchsorted(-infinity, "right") : ordered.searchsorted(infinity)]
+    def of_chunk(self, piece: Array) -> "Summary":
+        """What one chunk adds to this summary, which is left as it is. Any thread may call it."""
+        chunk = np.ascontiguousarray(piece, working_type(self.dtype))
+        part = Summary(self.law, self.dtype, self.thorough)
+        part.n, part.chunks, part.commonest = len(chunk), 1, self.commonest
+        if counted := tally(chunk):
+            part._count_tally(*counted)
+        else:
+            part._count_sorted(_finite(np.sort(chunk)))
+        if self.thorough:
+            part._count_in_sequence(chunk)
+            part._correlate(chunk)
+        return part
 
-    def _count(self, ordered: Array) -> None:
+    def merge(self, part: "Summary") -> None:
+        """Add the result of `of_chunk`. In the chunks' order, every sum is the same to the bit."""
+        self.n += part.n
+        self.chunks += part.chunks
+        self.finite += part.finite
+        self.impossible += part.impossible
+        self.smallest = min(self.smallest, part.smallest)
+        self.largest = max(self.largest, part.largest)
+        self.counts += part.counts
+        self.ties += part.ties
+        self.commonest = max(self.commonest, part.commonest)
+        self.echoes += part.echoes
+        self.fine += part.fine
+        self.squares = {sizes: total + part.squares[sizes] for sizes, total in self.squares.items()}
+        self.products += part.products
+        self.pairs += part.pairs
+
+    def _count_tally(self, values: Array, copies: Array) -> None:
+        if not len(values):
+            return
+        below = np.concatenate([[0], copies.cumsum()])
+        self.finite, self.counts = int(below[-1]), below[values.searchsorted(self.points, "right")]
+        self.smallest, self.largest = values[0].item(), values[-1].item()
+        if self._count_impossible(values):
+            self.impossible = self._count_impossible(np.repeat(values, copies))
+        if self.thorough:
+            self.ties, self.commonest = self.finite - len(values), int(copies.max())
+
+    def _count_sorted(self, ordered: Array) -> None:
         if not len(ordered):
             return
+        self.finite, self.counts = len(ordered), ordered.searchsorted(self.points, "right")
+        self.smallest, self.largest = ordered[0].item(), ordered[-1].item()
+        self.impossible = self._count_impossible(ordered)
+        if self.thorough:
+            self.ties = int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+            if self.ties >= self.commonest:
+                self.commonest = _longest_run(ordered, self.commonest) if self.ties else 1
+
+    def _count_impossible(self, ordered: Array) -> int:
         law, (low, high) = self.law, support(self.law, self.dtype)
-        first, last = ordered[0].item(), ordered[-1].item()
-        self.finite += len(ordered)
-        self.smallest, self.largest = min(self.smallest, first), max(self.largest, last)
-        self.counts += ordered.searchsorted(self.points, "right")
         holes = np.array(law.holes, ordered.dtype)
         if (
-            first < low
-            or last > high
+            self.smallest < low
+            or self.largest > high
             or (ordered.searchsorted(holes) < ordered.searchsorted(holes, "right")).any()
             or (law.whole and ordered.dtype.kind == "f" and (ordered != np.rint(ordered)).any())
         ):
-            self.impossible += measures.count_impossible([ordered], low, high, law.whole, law.holes)
-        if self.thorough:
-            self.ties += int(np.count_nonzero(ordered[1:] == ordered[:-1]))
-            self.commonest = _longest_run(ordered, self.commonest)
+            return measures.count_impossible([ordered], low, high, law.whole, law.holes)
+        return 0
 
     def _count_in_sequence(self, chunk: Array) -> None:
-        self.echoes += measures.count_echoes([chunk])
+        self.echoes = measures.count_echoes([chunk])
         if self.law.whole:
-            self.fine += measures.count_odd([chunk])
+            self.fine = measures.count_odd([chunk])
         elif not self.law.lumpy:
-            self.fine += measures.count_using_bits([chunk], low_bits(self.dtype))
+            self.fine = measures.count_using_bits([chunk], low_bits(self.dtype))
 
-    def _correlate(self, z: Array, sizes: bool) -> None:
-        self.squares[sizes] += float(z @ z)
-        for index, (lag, kind) in enumerate(LAGS):
-            if kind == sizes and 2 * lag <= len(z):
-                self.products[index] += float(z[lag:] @ z[:-lag])
-                self.pairs[index] += len(z) - lag
+    def _correlate(self, chunk: Array) -> None:
+        """The sums of `measures.lag_covariance`, with both kinds of score from one clipping."""
+        (centre, spread), z = self.law.standard, np.empty(len(chunk), np.float32)
+        magnitudes, totals = np.empty_like(z), np.zeros(2)
+        for start in range(0, len(z), BLOCK):
+            block, sizes = z[start : start + BLOCK], magnitudes[start : start + BLOCK]
+            with np.errstate(over="ignore"):
+                np.subtract(chunk[start : start + BLOCK], centre, out=block, dtype=np.float32)
+                block *= np.float32(1 / spread)
+            block.clip(-2, 2, out=block)
+            if self.finite < self.n:
+                np.nan_to_num(block, copy=False)
+            np.abs(block, out=sizes)
+            totals += block.sum(), sizes.sum()
+        # The magnitudes are not doubled, so their products count four times.
+        for kind, scores, weight in ((False, z, 1), (True, magnitudes, 4)):
+            scores -= np.float32(totals[int(kind)] / len(z))
+            self.squares[kind] = weight * float(scores @ scores)
+            for index, (lag, of_sizes) in enumerate(LAGS):
+                if of_sizes == kind and 2 * lag <= len(z):
+                    self.products[index] = weight * float(scores[lag:] @ scores[:-lag])
+                    self.pairs[index] = len(z) - lag
 
 
-def _sorted(chunk: Array, dtype: str) -> Array:
-    """A half type has so few values that counting each is quicker than a sort."""
-    if dtype not in HALF_TYPES:
-        return np.sort(chunk)
-    unused = 24 - formats.FLOATS[dtype][0]
-    counts = np.bincount(np.right_shift(chunk.view(np.uint32), unused, dtype=np.intp))
-    keys = np.flatnonzero(counts > 0)
-    values = (keys << unused).astype(np.uint32).view(np.float32)
-    ranks = np.argsort(values)
-    return np.repeat(values[ranks], counts[keys[ranks]])
+def _finite(ordered: Array) -> Array:
+    if ordered.dtype.kind != "f":
+        return ordered
+    infinity = ordered.dtype.type(np.inf)
+    return ordered[ordered.searchsorted(-infinity, "right") : ordered.searchsorted(infinity)]
 
 
 def _longest_run(ordered: Array, known: int) -> int:
