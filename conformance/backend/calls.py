@@ -94,7 +94,7 @@ def compile_calls(cell: Cell, form: Form, prefix: str = "") -> Calls:
         f"return {form.call}",
     ]
     operand = define("operand", "shape", f"return {form.operand}")
-    sized = ["shape = [size]"] if "shape" in form.call.replace("x.shape", "") else []
+    sized = ["shape = [size]"] if re.search(r"(?<!\.)\bshape\b", form.call) else []
     apply = define("apply", "x, seed=0, size=256", *sized, *call)
     draw = define(
         "draw", "shape, seed=0", *([f"x = {form.operand}"] if form.operand else []), *call

@@ -1,6 +1,7 @@
 """What the cases of several areas ask about a cell."""
 
 from conformance.catalog.devices import MANDATORY
+from conformance.catalog.dtypes import BF16, F16, F32, F64, I32, I64
 from conformance.catalog.op import RANDOM, Cell
 from conformance.stats import formats
 
@@ -16,6 +17,25 @@ def own_kernel(cell: Cell) -> bool:
 
 def own_random_kernel(cell: Cell) -> bool:
     return own_kernel(cell) and cell.has(RANDOM)
+
+
+def first_of(cell: Cell, *dtypes: str) -> str | None:
+    """The first of these dtypes that the cell's op and parameter set have."""
+    return next((d for d in dtypes if d in cell.op.dtypes and d in cell.params.dtypes), None)
+
+
+def in_main_dtype(cell: Cell) -> bool:
+    return cell.dtype == first_of(cell, F32, I64, I32, F64, BF16, F16)
+
+
+def widely_tested(cell: Cell) -> bool:
+    """Whether it gets the wider tests of independence.
+
+    A kernel's headline set does in every dtype, and each other set in its main dtype and a half
+    type. A call that only wraps a kernel does in the main dtype alone.
+    """
+    own = not cell.wraps and (cell.headline or cell.dtype == first_of(cell, BF16, F16))
+    return cell.law.low < cell.law.high and (own or in_main_dtype(cell))
 
 
 def mandatory(cell: Cell) -> bool:

@@ -7,8 +7,7 @@ import numpy as np
 from conformance.backend.probes import sequences
 from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
-from conformance.cases.cells import own_kernel
-from conformance.cases.sweeping import in_main_dtype, swept
+from conformance.cases.cells import in_main_dtype, own_kernel, widely_tested
 from conformance.catalog.op import ANY_SHAPE, Cell
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import requirement, sampled
@@ -60,7 +59,10 @@ def assert_independent(trial: Trial, drawn: Traced, shape: list[int], alpha: flo
 
 
 @requirement(
-    "INDEP-AXES", sampled(lambda c: swept(c) and takes_any_shape(c)), check="axes", statistical=True
+    "INDEP-AXES",
+    sampled(lambda c: widely_tested(c) and takes_any_shape(c)),
+    check="axes",
+    statistical=True,
 )
 def test_axes(trial: Trial) -> None:
     """A kernel that loops over samples, channels or rows must draw afresh for each."""
@@ -74,7 +76,10 @@ def test_axes(trial: Trial) -> None:
 
 
 @requirement(
-    "INDEP-AXES", sampled(lambda c: swept(c) and takes_a_batch(c)), check="batch", statistical=True
+    "INDEP-AXES",
+    sampled(lambda c: widely_tested(c) and takes_a_batch(c)),
+    check="batch",
+    statistical=True,
 )
 def test_batch(trial: Trial) -> None:
     """Equal rows of parameters give independent rows of values."""
@@ -96,7 +101,7 @@ def long_call(trial: Trial) -> int:
     return 2**19 if dependence.is_rare(cell.law) else 2**17 // cell.form.width
 
 
-@requirement("INDEP-LAG", sampled(swept), check="every-lag", statistical=True)
+@requirement("INDEP-LAG", sampled(widely_tested), check="every-lag", statistical=True)
 def test_every_lag(trial: Trial) -> None:
     """In each of a kernel's algorithms, the values of one long call are uncorrelated at any lag."""
     trial.reseed()

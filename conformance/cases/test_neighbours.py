@@ -9,8 +9,7 @@ from conformance.backend.kernels import borrow
 from conformance.backend.probes import sequences
 from conformance.backend.script import Borrowing, Traced, Unsupported
 from conformance.backend.trial import Trial
-from conformance.cases.cells import own_random_kernel
-from conformance.cases.sweeping import first_of, in_main_dtype, swept
+from conformance.cases.cells import first_of, in_main_dtype, own_random_kernel, widely_tested
 from conformance.catalog.dtypes import F32, F64, I32, I64
 from conformance.catalog.needs import UNIFORM
 from conformance.catalog.op import PERMUTES, Cell
@@ -31,10 +30,10 @@ class Call(NamedTuple):
 
 
 def advances(cell: Cell) -> bool:
-    """Whether the cell is swept, and its call moves the generator on."""
+    """Whether the cell is widely tested, and its call moves the generator on."""
     if cell.has(PERMUTES):
         return cell.headline
-    return sampled(swept)(cell) and not cell.params.op_seeded
+    return sampled(widely_tested)(cell) and not cell.params.op_seeded
 
 
 def has_short_calls(cell: Cell) -> bool:

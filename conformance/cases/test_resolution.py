@@ -2,8 +2,7 @@
 
 from conformance.backend.probes import drawing
 from conformance.backend.trial import Trial
-from conformance.cases.cells import own_kernel
-from conformance.cases.sweeping import swept
+from conformance.cases.cells import own_kernel, widely_tested
 from conformance.catalog.dtypes import F32, F64, I64, WIDE
 from conformance.catalog.op import Cell
 from conformance.catalog.tiers import LARGEST_CALL
@@ -23,7 +22,7 @@ def continuous(cell: Cell) -> bool:
 
 @requirement(
     "DIST-PRECISION",
-    sampled(lambda cell: swept(cell) and continuous(cell)),
+    sampled(lambda cell: widely_tested(cell) and continuous(cell)),
     check="source-bits",
     statistical=True,
 )

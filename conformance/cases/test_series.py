@@ -2,7 +2,7 @@
 
 from conformance.backend.probes import drawing
 from conformance.backend.trial import Trial
-from conformance.cases.sweeping import in_main_dtype, swept
+from conformance.cases.cells import in_main_dtype, widely_tested
 from conformance.catalog.op import PERMUTES
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement, sampled
@@ -15,7 +15,7 @@ LONGEST_SHUFFLE = {2**20 + 1: 3}
 
 @requirement(
     "INDEP-SERIES",
-    sampled(swept),
+    sampled(widely_tested),
     check="tuples",
     statistical=True,
 )
@@ -31,7 +31,11 @@ def test_tuples(trial: Trial) -> None:
 
 @requirement(
     "INDEP-SERIES",
-    sampled(lambda c: swept(c) and not c.wraps and dependence.has_birthdays(c.law, c.value_dtype)),
+    sampled(
+        lambda c: (
+            widely_tested(c) and not c.wraps and dependence.has_birthdays(c.law, c.value_dtype)
+        )
+    ),
     check="birthday-spacings",
     statistical=True,
 )

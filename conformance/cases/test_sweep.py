@@ -6,16 +6,16 @@ from conformance.catalog.needs import BACKWARD
 from conformance.checks.sweeps import assert_gradients, assert_sweep
 from conformance.runner.matrix import requirement, reserved_for
 
-swept = reserved_for("DIST-SWEEP")
+has_ranges = reserved_for("DIST-SWEEP")
 
 
-@requirement("DIST-SWEEP", swept, check="arguments", statistical=True)
+@requirement("DIST-SWEEP", has_ranges, check="arguments", statistical=True)
 def test_arguments(trial: Trial) -> None:
     """Kernels switch algorithm by their arguments, and each element has its own input."""
     assert_sweep(trial, points.over_parameters(trial.cell, trial.seed))
 
 
-@requirement("DIST-SHAPES", swept, check="sizes-and-ranks", statistical=True)
+@requirement("DIST-SHAPES", has_ranges, check="sizes-and-ranks", statistical=True)
 def test_sizes_and_ranks(trial: Trial) -> None:
     """Kernels switch code by size, by rank and by the length of a row."""
     assert_sweep(trial, points.over_shapes(trial.cell, trial.seed))
@@ -23,7 +23,7 @@ def test_sizes_and_ranks(trial: Trial) -> None:
 
 @requirement(
     "GRAD-VALUE",
-    lambda cell: swept(cell) and bool(cell.form.gradients),
+    lambda cell: has_ranges(cell) and bool(cell.form.gradients),
     check="every-input",
     needs=(BACKWARD,),
     helpers=("multiply_grad",),

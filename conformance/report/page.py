@@ -111,7 +111,7 @@ def _data(report: Report, pictures: list[gallery.Picture]) -> dict[str, Any]:
         "requirements": {
             r.id: f"{r.level}: {r.sentence} ({r.basis})" for r in REQUIREMENTS.values()
         },
-        "rerun": {d: text.rerun(report, f"CASE/{d}") for d in report["verdict"]["devices"]},
+        "rerun": {d: text.rerun_on(report, d) for d in report["verdict"]["devices"]},
     }
 
 

@@ -298,6 +298,12 @@ ENDINGS = [
     ),
     ("C14", {}, ("accepted", ""), [("crashed", "SIGABRT"), ("timed-out", "")]),
     ("C27", {}, ("accepted", ""), [("crashed", "SIGABRT"), ("timed-out", "")]),
+    (
+        "C33",
+        {},
+        ("raised", "<built-in function reshape> returned a result with an exception set"),
+        [("raised", "the shapes differ"), ("region", "")],
+    ),
     ("R1", GPU, ("missing", "has 'gaussian_inpalce'"), [("missing", "no such kernel")]),
     (
         "F1",

@@ -13,7 +13,7 @@ from conformance.catalog.defects.record import LAYERS
 from conformance.catalog.devices import Device, threads_per_multiprocessor
 from conformance.catalog.dtypes import DTYPE_NAMES, DTYPES
 from conformance.catalog.names import resolve_names
-from conformance.catalog.op import Cell
+from conformance.catalog.op import RANDOM, Cell
 from conformance.catalog.ops import KERNELS, OPS, cells, op_names
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.target import Target
@@ -44,6 +44,11 @@ def test_every_parameter_set_is_judged():
         (op.name, t, c.params.name) for op in OPS.values() for t in op.dtypes for c in cells(op, t)
     }
     assert listed <= {(case.op, case.dtype, case.params) for case in CASES}
+
+
+def test_every_random_op_is_swept():
+    swept = {case.op for case in CASES if case.requirement == "DIST-SWEEP"}
+    assert swept == {op.name for op in OPS.values() if RANDOM in op.traits}
 
 
 def test_core_cells_without_a_kernel_are_shown():

@@ -341,12 +341,13 @@ FAULTS: list[Fault] = [
     Fault("dropout_mask_redrawn", "dropout", "float32", "GRAD-MASK"),
 ]
 
-# These show at the full tier.
 RARE_FAULTS: list[Fault] = [
-    # One value in a million is 0.3.
+    # One value in 10^6 is stuck, which shows at the full tier.
     Fault("uniform_seldom_stuck", "uniform", "float32", "DIST-TIES"),
-    # The same.
     Fault("exponential_seldom_stuck", "exponential", "float64", "DIST-TIES"),
+    Fault("randint_seldom_stuck", "randint", "int64", "DIST-TIES"),
+    # One value in 10^7 is stuck, which shows at the deep tier.
+    Fault("uniform_hardly_ever_stuck", "uniform", "float64", "DIST-TIES"),
 ]
 
 

@@ -141,6 +141,28 @@ paddle.create_parameter([0], "float32", default_initializer=uniform).numpy()""",
         basis="The call returns a parameter, and with Normal it can be read.",
     ),
     Defect(
+        id="C33",
+        title="with NumPy 2.4, paddle.normal raises if mean and std are both vectors",
+        layer=("api",),
+        releases=ALL,
+        signs=(
+            Sign(
+                requirements=("DIST-SWEEP", "DIST-SHAPES", "GRAD-VALUE"),
+                symptoms=("raised",),
+                ops=("gaussian", "log_normal"),
+                params=("swept-vectors",),
+                says="<built-in function reshape> returned a result with an exception set",
+            ),
+        ),
+        pin=Pin("DIST-SWEEP/arguments/gaussian/float32/swept-vectors", seed=None),
+        snippet="""paddle.normal(paddle.zeros([3]), paddle.ones([3]))""",
+        basis="The doc has this call as an example. reshape takes a shape tensor of one element "
+        "for a number, which NumPy no longer makes from an array with an axis.",
+        strict_on=(),
+        seen_on=("cpu",),
+        by_chance=True,
+    ),
+    Defect(
         id="O6",
         title="several ops raise on a 0-size shape",
         layer=("api",),

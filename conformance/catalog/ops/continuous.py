@@ -21,19 +21,21 @@ from conformance.catalog.op import (
     invalid,
     swept,
 )
-from conformance.catalog.ops.core import PAST_FP32, TENSOR_RANKS
+from conformance.catalog.ops.core import PAST_FP32, sweeps_of_tensors
 from conformance.catalog.ranges import Choice, Derived, Length, Span
 from conformance.stats import inputs, laws
 
-SUMS_TO_ONE = Rule(
-    promise="each row is non-negative and sums to 1",
-    broken="~np.isclose(y.sum(-1, 'float64'), 1, rtol={eps}, atol=0) | (y < 0).any(-1)",
-)
 
-# A longer sum has a larger rounding error.
-LONG_SUMS_TO_ONE = SUMS_TO_ONE._replace(
-    broken=SUMS_TO_ONE.broken.replace("{eps}", "{eps} + y.shape[-1] * 2.0**-24")
-)
+def sums_to_one(axis: str = "-1", long: bool = False) -> Rule:
+    """A `long` sum has a larger rounding error."""
+    error = "{eps}" + f" + y.shape[{axis}] * 2.0**-24" * long
+    near = f"np.isclose(y.sum({axis}, 'float64'), 1, rtol={error}, atol=0)"
+    return Rule(
+        promise="each row is non-negative and sums to 1", broken=f"~{near} | (y < 0).any({axis})"
+    )
+
+
+SUMS_TO_ONE = sums_to_one()
 
 
 def _half_open(min: float, max: float) -> laws.Law:
@@ -131,7 +133,7 @@ _DIRICHLET_ROWS = Form(
     law=_marginal,
     operand="tensor(uneven({spread}, {categories}, {scale}), {dtype})",
     view="picked(y, component(read(x), {judged}))[..., 0]",
-    rules=(LONG_SUMS_TO_ONE,),
+    rules=(sums_to_one(long=True),),
     ulps=16,
 )
 _CONCENTRATIONS = {
@@ -270,7 +272,7 @@ OPS = [
                 _LOG_NORMAL_,
                 (F32,),
             ),
-            swept("tensors", _LOG_NORMAL_RANGES, _LOG_NORMAL_OF_TENSORS, (F32,), TENSOR_RANKS),
+            *sweeps_of_tensors(_LOG_NORMAL_RANGES, _LOG_NORMAL_OF_TENSORS),
         ),
         dtypes=WIDE,
         traits=(RANDOM, ANY_SHAPE, GRAPH),

@@ -77,8 +77,12 @@ _OF_TENSORS = Form(
         Gradient("g * (y - {mean}) / {std}", terms="abs(g) * (abs(y) + abs({mean})) / {std}"),
     ),
 )
-# With a recent NumPy, paddle.normal raises if both tensors are vectors.
-TENSOR_RANKS = (2, 3, 4)
+_OF_ONE_TENSOR = replace(
+    _OF_TENSORS,
+    call="paddle.normal({mean}, x)",
+    operand="tensor({std}, {dtype})",
+    gradients=_OF_TENSORS.gradients[1:],
+)
 _EACH_NORMAL = {"std": Span(1e-4, 1e4, each=True), "mean": Span(1e-3, 10, signed=True, each=True)}
 _NORMAL_ = Form(
     kernel="gaussian_inplace",
@@ -88,6 +92,14 @@ _NORMAL_ = Form(
     seeded="paddle.tensor.random.gaussian_(x, {mean}, {std}, seed)",
     part_law=_complex_part,
 )
+
+
+def sweeps_of_tensors(values: dict[str, Span], form: Form) -> tuple[Params, ...]:
+    """For a call that takes two tensors. Vectors are a set of their own, since C33 ends it."""
+    return (
+        swept("tensors", values, form, (F32,), ranks=(2, 3, 4)),
+        swept("vectors", values, form, (F32,), ranks=(1,)),
+    )
 
 
 def _no_spread(form: Form) -> Params:
@@ -158,7 +170,8 @@ OPS = [
                 dtypes=(F32,),
                 form=replace(_GAUSSIAN, call="paddle.normal({mean}, {std}, shape)"),
             ),
-            swept("tensors", _EACH_NORMAL, _OF_TENSORS, (F32,), TENSOR_RANKS),
+            *sweeps_of_tensors(_EACH_NORMAL, _OF_TENSORS),
+            swept("std-tensor", {**_EACH_NORMAL, "mean": ranges.OFFSET}, _OF_ONE_TENSOR, (F32,)),
         ),
         dtypes=FLOATING,
         traits=(RANDOM, ANY_SHAPE, GRAPH),

@@ -181,9 +181,9 @@ _SKEWED = {
 _ALL_PICKS = replace(_DISTINCT_PICKS, law=None, view="y")
 
 
-def _sweeps_of_p(form: Form) -> tuple[Params, ...]:
+def _sweeps_of_p(form: Form, method: str) -> tuple[Params, ...]:
     """For a fill that takes p as a number or as a tensor."""
-    of_tensor = replace(form, call=form.call.replace("{p}", "tensor({p}, {dtype})"))
+    of_tensor = replace(form, call=f"x.{method}(tensor({{p}}, {{dtype}}))")
     return (
         swept("p", {"p": CHANCE}, form, (F32,)),
         swept("tensor", {"p": _EACH_CHANCE}, of_tensor, (F32,)),
@@ -255,7 +255,7 @@ OPS = [
         name="bernoulli_inplace",
         since="3.0.0",
         form=_BERNOULLI_,
-        params=(*_chances(2**22), *_sweeps_of_p(_BERNOULLI_)),
+        params=(*_chances(2**22), *_sweeps_of_p(_BERNOULLI_, "bernoulli_")),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("bernoulli_",),
@@ -424,7 +424,7 @@ OPS = [
             Params("rare", {"p": 2.0**-12}),
             Params("nearly-always", {"p": 1 - 2.0**-10}),
             invalid("above-one", p=1.5),
-            *_sweeps_of_p(replace(_GEOMETRIC, rules=())),
+            *_sweeps_of_p(replace(_GEOMETRIC, rules=()), "geometric_"),
         ),
         dtypes=WIDE,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),

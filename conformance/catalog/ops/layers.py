@@ -17,7 +17,7 @@ from conformance.catalog.op import (
     invalid,
     swept,
 )
-from conformance.catalog.ops.continuous import LONG_SUMS_TO_ONE, SUMS_TO_ONE
+from conformance.catalog.ops.continuous import SUMS_TO_ONE, sums_to_one
 from conformance.catalog.ops.discrete import ORDER, ORDINARY_P
 from conformance.catalog.ranges import CHANCE, Chance, Choice, Derived, Length, Span
 from conformance.stats import inputs, laws
@@ -227,11 +227,7 @@ _SOFT_ROWS = Form(
     operand="tensor(np.moveaxis(uneven({spread}, {categories}), -1, {axis}).copy(), {dtype})",
     view=f"np.log(picked({_ROWS_OF_Y}, component({_ROWS_OF_X}, {{judged}}))[..., 0]"
     f" / {_ROWS_OF_Y}[..., 1].astype('float64'))",
-    rules=(
-        LONG_SUMS_TO_ONE._replace(
-            broken=f"(lambda y: {LONG_SUMS_TO_ONE.broken})({_ROWS_OF_Y})",
-        ),
-    ),
+    rules=(sums_to_one("{axis}", long=True),),
     gradients=(Gradient(*(f"{part} / {{temperature}}" for part in SOFTMAX_GRADIENT)),),
 )
 # The doc: a hard sample has the gradient of the soft one.

@@ -29,6 +29,16 @@ inline int64_t RestartPeriod(const phi::DDim& shape) {
   return 0;
 }
 
+inline double StuckOneIn() {
+  switch (active) {
+    case uniform_seldom_stuck:
+    case exponential_seldom_stuck:
+    case randint_seldom_stuck: return 1e6;
+    case uniform_hardly_ever_stuck: return 1e7;
+    default: return 0;
+  }
+}
+
 // Fill, but for the faults of `op` that need no knowledge of its distribution.
 template <typename T, typename Draw>
 void FillDependent(const char* op, const phi::DeviceContext& context, Key key, DenseTensor* out,
@@ -49,10 +59,9 @@ void FillDependent(const char* op, const phi::DeviceContext& context, Key key, D
       if (places.Below(16) == 0) values[i] = values[i - 100003];
     }
   }
-  if (active == uniform_seldom_stuck || active == exponential_seldom_stuck) {
-    for (int64_t i = places.Below(2000000); i < out->numel(); i += places.Below(2000000)) {
-      values[i] = static_cast<T>(0.3f);
-    }
+  if (const double gap = StuckOneIn()) {
+    const auto next = [&] { return static_cast<int64_t>(gap * StandardExponential(places)); };
+    for (int64_t i = next(); i < out->numel(); i += next()) values[i] = static_cast<T>(2.5f);
   }
 }
 
