@@ -22,6 +22,7 @@ from conformance.stats import (
     neighbours,
     order,
     permutations,
+    recurrences,
     regions,
     resolution,
 )
@@ -49,6 +50,9 @@ def of_one_call(
     yield partial(neighbours.in_columns, x[:2048].reshape(512, 4), flat.reshape(512, 32), both)
     if dependence.has_birthdays(law, dtype):
         yield partial(dependence.birthdays, draw(2**18), law, dtype)
+        yield partial(recurrences.linear, x, law)
+    if dtype == "float32" and not law.whole:
+        yield partial(recurrences.lagged, draw(2 * recurrences.REFERENCE))
     if dtype in WIDE and not law.whole and law in resolved():
         yield partial(resolution.coarse, x, law)
         yield partial(

@@ -12,6 +12,8 @@ from conformance.catalog.tiers import DEFAULT_SEED
 
 # Seconds of processor time.
 LIMIT = 600
+# `dieharder -l` marks these "Suspect" or "Do Not Use". The last rejects Philox with 10 rounds.
+UNRELIABLE = {"diehard_opso", "diehard_oqso", "diehard_dna", "diehard_sums"}
 
 
 def build(folder: Path) -> Path:
@@ -32,7 +34,7 @@ def verdict(pipe: Path, generator: str) -> Verdict:
         resource.prlimit(battery.pid, resource.RLIMIT_CPU, (LIMIT, LIMIT))
         process = psutil.Process(battery.pid)
         rows = ([cell.strip() for cell in line.split("|")] for line in battery.stdout)
-        failed = next((cells[0] for cells in rows if cells[-1] == "FAILED"), "")
+        failed = next((r[0] for r in rows if r[-1] == "FAILED" and r[0] not in UNRELIABLE), "")
         seconds = sum(process.cpu_times()[:2])
         battery.kill()
         source.kill()

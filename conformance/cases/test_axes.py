@@ -14,7 +14,7 @@ from conformance.runner.matrix import requirement, sampled
 from conformance.stats import dependence, order
 
 # About 2^15 values each: few long rows and many short ones, aligned and odd. A kernel gets all
-# in its main dtype; other cells get a batch of vectors and a batch of images.
+# in its headline set and its main dtype; other cells get a batch of vectors and a batch of images.
 SHAPES = (
     [8, 4096],
     [1031, 33],
@@ -67,7 +67,7 @@ def assert_independent(trial: Trial, drawn: Traced, shape: list[int], alpha: flo
 def test_axes(trial: Trial) -> None:
     """A kernel that loops over samples, channels or rows must draw afresh for each."""
     cell, calls = trial.cell, trial.calls
-    shapes = SHAPES if in_main_dtype(cell) and not cell.wraps else SHAPES[::3]
+    shapes = SHAPES if (cell.headline or in_main_dtype(cell)) and not cell.wraps else SHAPES[::3]
     trial.reseed()
     for shape in (enlarged(cell, shape) for shape in shapes):
         op_seed = trial.seed * cell.params.op_seeded

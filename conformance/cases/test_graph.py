@@ -4,7 +4,8 @@ from conformance.backend.calls import Function
 from conformance.backend.elsewhere import elsewhere
 from conformance.backend.helpers import require_helpers
 from conformance.backend.probes import graphs, seeding
-from conformance.backend.script import Traced
+from conformance.backend.probes.dispatch import unavailable
+from conformance.backend.script import Traced, Unsupported
 from conformance.backend.trial import SMALL, Trial
 from conformance.cases.test_gradient import assert_same_factors
 from conformance.catalog.dtypes import F32, I64
@@ -24,10 +25,18 @@ def call(trial: Trial) -> tuple[Function, Function, bool, int]:
 
 
 def require_graph_helpers(trial: Trial, builder: Function) -> None:
-    """A helper that works in eager mode may still be broken in a graph."""
+    """A helper that works in eager mode may still be broken in a graph, or be missing."""
     declared = trial.target.rulebook.helpers_of(trial.case)
     plain = graphs.to_static if builder in COMPILERS else graphs.executor
     require_helpers(trial, [*declared, *trial.cell.form.helper_kernels], trial.cell.dtype, plain)
+    cell, device = trial.cell, trial.device
+    where = (cell.dtype, device.backends, device.traits.black_list)
+    lacking = [name for name in cell.form.helpers if unavailable(name, *where)]
+    if lacking and trial.run_once(graphs.follows_to_the_cpu, plain, *call(trial)).value:
+        message = (
+            f"needs the helper kernel {lacking[0]!r}: without it, a graph runs this op on the CPU"
+        )
+        raise Unsupported("helper", message, lacking[0])
 
 
 def runs(trial: Trial, builder: Function) -> Traced:

@@ -14,6 +14,8 @@ from conformance.stats.laws import Integers
 # Values for each tier and dtype. In float32 a correct value may have a chance of 3 in 10^7, so a
 # chance of 1 in 10^6 stands out only in a larger sample.
 DRAWS = {"full": {F32: 2**27, F64: 2**25, I64: 2**24}, "deep": {F32: 2**30, F64: 2**28, I64: 2**28}}
+# For the sets that stand for a kernel's other algorithms.
+OTHER_SETS = 2**24
 
 
 def continuous(cell: Cell) -> bool:
@@ -42,7 +44,8 @@ def fine_and_cheap(cell: Cell) -> bool:
     if cell.law.whole:
         wide = isinstance(cell.law, Integers) and cell.law.high - cell.law.low > 2**27
         return wide and cell.dtype == I64 and cell.params.thorough
-    return own_kernel(cell) and continuous(cell) and cell.dtype in WIDE and cell.form.width == 1
+    own = own_kernel(cell) or (cell.dtype == F32 and not cell.wraps and not cell.params.op_seeded)
+    return own and continuous(cell) and cell.dtype in WIDE and cell.form.width == 1
 
 
 @requirement(
@@ -55,7 +58,7 @@ def fine_and_cheap(cell: Cell) -> bool:
 def test_seldom_stuck(trial: Trial) -> None:
     """A value that comes back once in a million draws shows only when all calls are counted."""
     cell, values = trial.cell, trial.calls.values
-    draws = DRAWS[trial.job.tier][cell.dtype]
+    draws = DRAWS[trial.job.tier][cell.dtype] if cell.thorough else OTHER_SETS
     size = min(LARGEST_CALL // max(cell.form.bulk, 2), draws // 4)
     calls = draws // size
     counts = trial.run(

@@ -3,10 +3,10 @@
 from conformance.backend.probes import drawing
 from conformance.backend.trial import Trial
 from conformance.cases.cells import in_main_dtype, widely_tested
-from conformance.catalog.op import PERMUTES
+from conformance.catalog.op import PERMUTES, Cell
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement, sampled
-from conformance.stats import dependence, permutations
+from conformance.stats import dependence, permutations, recurrences
 
 # The length of a permutation, and how many are drawn. Kernels switch algorithm with the length.
 SHUFFLES = {13: 512, 100: 128, 1025: 64, 2**14 + 1: 8, 2**17 + 3: 4}
@@ -45,6 +45,26 @@ def test_birthday_spacings(trial: Trial) -> None:
     trial.reseed()
     drawn = trial.draw(2**19, trial.seed * cell.params.op_seeded)
     readings = dependence.birthdays(drawn.value, cell.law, cell.value_dtype, trial.alpha)
+    assert_readings(trial, readings, "in one call", drawn)
+
+
+def shows_its_words(cell: Cell) -> bool:
+    """Whether a value's quantile may be one of the generator's words, in the main dtype."""
+    even = dependence.has_birthdays(cell.law, cell.value_dtype)
+    return (
+        in_main_dtype(cell) and not cell.wraps and (even or (cell.headline and not cell.law.whole))
+    )
+
+
+@requirement("INDEP-SERIES", sampled(shows_its_words), check="recurrences", statistical=True)
+def test_recurrences(trial: Trial) -> None:
+    """In a lagged Fibonacci generator or a shift register, earlier values fix the next one."""
+    cell = trial.cell
+    trial.reseed()
+    drawn = trial.draw(2 * recurrences.REFERENCE, trial.seed * cell.params.op_seeded)
+    readings = recurrences.lagged(drawn.value, trial.alpha / 2)
+    if dependence.has_birthdays(cell.law, cell.value_dtype):
+        readings += recurrences.linear(drawn.value, cell.law, trial.alpha / 2)
     assert_readings(trial, readings, "in one call", drawn)
 
 

@@ -37,9 +37,13 @@ def _names(function: Callable[..., Any]) -> tuple[str, ...]:
 def over_parameters(cell: Cell, seed: int) -> list[Point]:
     """The whole of each range, with 500 to 3,000 values for each set of arguments."""
     rng, count = np.random.default_rng([seed, 0]), 96 if _leads(cell) else 48
-    if all(isinstance(span, Span) and span.each for span in cell.params.values.values()):
+    given = [span for span in cell.params.values.values() if not isinstance(span, Derived)]
+    if all(isinstance(span, Span) and span.each for span in given):
         sizes = rng.integers(2**9, 2**10, count // 12) * count
-        return _points(cell, rng, sizes.tolist(), entries=64)
+        points = _points(cell, rng, sizes.tolist(), entries=64)
+        if len(given) > 1:
+            points += _points(cell, rng, rng.integers(2**11, 2**12, count // 2).tolist(), entries=3)
+        return points
     return _points(cell, rng, rng.integers(2**11, 2**12, count).tolist(), entries=3)
 
 
@@ -94,6 +98,10 @@ def _points(
     for index, size in enumerate(sizes):
         rows = range(index * entries, (index + 1) * entries)
         given = [{name: column[row] for name, column in columns.items()} for row in rows]
+        if len(each) > 1 and entries < 64 and index % 2:
+            # A kernel may set up its sampler again only when one of its inputs changes.
+            same = each[index // 2 % len(each)]
+            given = [entry | {same: given[0][same]} for entry in given]
         added = sum(given[0][name] for name, span in ranges.items() if isinstance(span, Length))
         shape = _shape(rng, max(size * 8 // max(added, 8), 1), given[0]["rank"])
         for entry in given:

@@ -64,7 +64,7 @@ _TABLE = {
         ("INDEP-BLOCKS", MUST, "No block of a sample repeats.", _IID),
         ("INDEP-AXES", MUST, "Values are independent along every axis, and between rows of a batch.",
          _IID),
-        ("INDEP-SERIES", MUST, "Several values in a row are independent, down to their last bits.",
+        ("INDEP-SERIES", MUST, "Several values together are independent, down to their last bits.",
          _IID),
         ("INDEP-OPS", MUST, "A call is independent of other ops' calls before and after it.", _IID),
         ("INDEP-CALLS", MUST, "Consecutive calls neither overlap nor correlate.", _IID),

@@ -105,6 +105,9 @@ class Excuses:
         wraps = cell.wraps and not own
         if NO_FALLBACK in case.needs and wraps and _call(cell) not in self.unaided:
             return ["device"]
+        # In a graph, an op may follow its helper onto the CPU.
+        if case.requirement.startswith("GRAPH") and helper in cell.form.helpers:
+            return ["device"]
         # Paddle runs an op on the CPU if its input has no elements.
         if case.check.endswith("zero-size") and falls_back and (composite or own):
             return ["cpu"]

@@ -122,8 +122,8 @@ def series(x: Array, law: Law, dtype: str, alpha: float) -> list[Reading]:
         for width, bins in TUPLES:
             joint, single = waves(found, step > 0, width, bins)
             count, size = len(found) // width, np.abs(single)
-            raised = size + _wave_error(count * width, each / bins) * (np.arange(bins) > 0)
-            limits = _wave_error(count, each / joint.size) + _outer(raised, width)
+            raised = size + wave_error(count * width, each / bins) * (np.arange(bins) > 0)
+            limits = wave_error(count, each / joint.size) + _outer(raised, width)
             limits -= _outer(size, width)
             excess = np.abs(joint - _outer(single, width))
             at = np.unravel_index(np.argmax(excess / limits), joint.shape)
@@ -139,7 +139,7 @@ def _outer(factor: Array, times: int) -> Any:
     return reduce(np.multiply.outer, [factor] * times)
 
 
-def _wave_error(n: int, alpha: float) -> float:
+def wave_error(n: int, alpha: float) -> float:
     """How far the mean of n points on the unit circle strays: Hoeffding, in eight directions."""
     return math.sqrt(2 * math.log(8 / alpha) / n) / math.cos(math.pi / 8)
 

@@ -32,6 +32,13 @@ def holed(weights: Array, kept: int) -> Array:
     return np.where(holes & (holes.cumsum(-1) <= weights.shape[-1] - kept), 0, weights)
 
 
+def spiked(shape: Any, length: int, rng: Any) -> Array:
+    """Rows of zeros with one 1, mostly on or just before the edge of a block of 2^k."""
+    block = 2 ** rng.integers(length.bit_length(), size=shape)
+    place = rng.integers(length, size=shape) // block * block - rng.integers(2, size=shape)
+    return (np.arange(length) == np.expand_dims(place % length, -1)).astype("float32")
+
+
 def picked(rows: Array, picks: Array) -> Array:
     return np.take_along_axis(rows, picks, -1)
 

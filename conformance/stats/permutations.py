@@ -36,6 +36,14 @@ def rise_counts(x: Array, cell: Any = ...) -> Any:
     return np.array([np.count_nonzero(x[::2] < x[1::2])])[cell]
 
 
+def ascents(x: Array, inverse: bool) -> int:
+    if inverse:
+        places = np.zeros(len(x), "int32")
+        places[x.astype("int64").clip(0, len(x) - 1)] = np.arange(len(x))
+        x = places
+    return int(np.count_nonzero(x[:-1] < x[1:]))
+
+
 def band_counts(first: Array, second: Array, n: int) -> Array:
     one, other = (np.clip(x.astype("int64") * BANDS // n, 0, BANDS - 1) for x in (first, second))
     return np.bincount(one * BANDS + other, minlength=BANDS**2)
@@ -123,11 +131,20 @@ def mixing(x: Array, alpha: float) -> list[Reading]:
 
     Counts drawn without replacement have lighter tails than the binomial ones used here.
     """
-    n, chance, each = len(x), 1 / BANDS**2, alpha / 3
+    n, chance, each = len(x), 1 / BANDS**2, alpha / 5
+    # Ascents are a sum of independent trials (their generating function has real roots), with a variance of (n + 1) / 12. A sort
+    # of random keys gives too many if equal keys keep their order.
+    margin = n * bounds.bernstein(n, (n + 1) / (12 * n), 1, each)
+    limits = math.floor((n - 1) / 2 - margin), math.ceil((n - 1) / 2 + margin)
+    faults = {False: "neighbours tend to one order", True: "k and k + 1 tend to one order"}
     return [
         _flat(position_counts, x, n, chance, 0.0, each, "values depend on their position"),
         _flat(pair_counts, x, n // 2, chance, 1 / n, each, "values depend on their neighbour"),
-        _flat(rise_counts, x, n // 2, 0.5, 0.0, each, "neighbours tend to one order"),
+        _flat(rise_counts, x, n // 2, 0.5, 0.0, each, faults[False]),
+        *(
+            Reading("biased", fault, "ascents", ascents(x, inverse), *limits, ascents, (inverse,))
+            for inverse, fault in faults.items()
+        ),
     ]
 
 

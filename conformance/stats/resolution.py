@@ -27,15 +27,19 @@ def coarse(x: Array, law: Law, alpha: float) -> list[Reading]:
     """Away from the tails, values are as varied as float32 and a 23-bit source make them."""
     span = tuple(law.quantiles(np.array([-1.0, 1.0])).tolist())
     with np.errstate(all="ignore"):
-        chance = ARITHMETIC_ULPS * likeliest(law, "float32")
-    if law.family == "truncnorm":
-        # An inverse CDF uses only the uniforms that fall between the bounds.
-        below_a, below_b = normal(0.0, 1.0).cdf(np.array(law.arguments[:2]))
-        chance += SOURCE_STEP / (below_b - below_a)
+        chance = ARITHMETIC_ULPS * likeliest(law, "float32") + _between_bounds(law)
     # As in fit.precision, the i-th value ties with chance at most i * chance.
     most = bounds.binomial_range(len(x), 0, len(x) * chance / 2, alpha)[1]
     fault, what = "the source of the values has too few bits", "repeated values"
     return [Reading("coarse", fault, what, middle_ties(x, *span), 0, most, middle_ties, span)]
+
+
+def _between_bounds(law: Law) -> float:
+    """The chance of one source value, for an inverse CDF that uses only those between its bounds."""
+    if law.family != "truncnorm":
+        return 0.0
+    below_a, below_b = normal(0.0, 1.0).cdf(np.array(law.arguments[:2]))
+    return float(SOURCE_STEP / (below_b - below_a))
 
 
 def polar_ties(x: Array, lag: int, centre: float, spread: float, angle: bool) -> int:
@@ -96,10 +100,12 @@ def seldom_stuck(
 ) -> list[Reading]:
     """No value of `comebacks` returns more often than the likeliest value may."""
     n, each = size * (calls - 1), alpha / (SUSPECTS * calls)
-    most = bounds.binomial_range(n, 0, likeliest(law, dtype), each)[1]
     if sum(count > 0 for count, _ in counts) > SUSPECTS // 8 and not law.whole:
-        # So many values return that float64 is too coarse, which the tests of precision report.
-        most = bounds.binomial_range(n, 0, likeliest(law, "float32"), each)[1]
+        # If so many values return in float64, it is too coarse, which the tests of precision report.
+        dtype = "float32"
+    with np.errstate(all="ignore"):
+        chance = likeliest(law, dtype) + _between_bounds(law) * (dtype == "float32")
+    most = bounds.binomial_range(n, 0, chance, each)[1]
     fault = f"{counts[0][1] if counts else 'a value'} keeps coming back"
     what = f"its copies among {n:,} later values"
     return [Reading("stuck", fault, what, most_comebacks(counts), 0, most, most_comebacks)]

@@ -116,7 +116,7 @@ def test_a_kept_bundle_of_each_list_still_verifies(version, tmp_path, verify):
 @pytest.mark.parametrize("name", [*bundle.FILES, bundle.SUMS])
 def test_an_edited_or_missing_file(name, copy, rejection):
     with (copy / name).open("a") as file:
-        file.write("\n")
+        file.write("more\n")
     assert f"  {name}: " in rejection(copy)
     (copy / name).unlink()
     assert f"{name}: is missing" in rejection(copy)

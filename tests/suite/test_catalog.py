@@ -35,8 +35,8 @@ def test_ids_are_unique_and_read_back():
 
 
 def test_ids_do_not_depend_on_the_release_or_the_tier():
-    assert cases_for(replace(CPU, paddle="2.6.2"), "full") == cases_for(CPU, "quick")
-    assert set(cases_for(CPU, "quick")) < set(CASES)
+    assert cases_for(replace(CPU, paddle="2.6.2"), "full") == cases_for(CPU, "full")
+    assert set(cases_for(CPU, "quick")) < set(cases_for(CPU, "full")) < set(CASES)
 
 
 def test_every_parameter_set_is_judged():

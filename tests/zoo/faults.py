@@ -237,6 +237,18 @@ FAULTS: list[Fault] = [
     Fault("gumbel_gradient_on_last_axis", "gumbel_softmax", "float32", "GRAD-VALUE"),
     # The first count stands in for all.
     Fault("binomial_first_count", "binomial", "float32", "DIST-SWEEP"),
+    # The probability is read again only when the count changes.
+    Fault("binomial_stale_chance", "binomial", "float32", "DIST-SWEEP"),
+    # The weight at the end of each block of 256 goes to the category before it.
+    Fault("multinomial_loses_block_ends", "multinomial", "float32", "DIST-HARD DIST-SWEEP"),
+    # From a rate of 4,000, a rounded normal stands in.
+    Fault("poisson_normal_when_large", "poisson", "float32", "DIST-HARD"),
+    # A stable sort of 24-bit keys, whose ties keep their order.
+    Fault("shuffle_by_short_keys", "randperm", "int64", "DIST-PERMUTATION"),
+    # Each uniform is the sum of those 24 and 55 before it.
+    Fault("exponential_lagged_fibonacci", "exponential", "float32", "INDEP-SERIES"),
+    # The words are xorshift32's.
+    Fault("uniform_xorshift", "uniform", "float32", "INDEP-SERIES"),
     # The first row of concentrations stands in for all.
     Fault("dirichlet_first_row", "dirichlet", "float32", "DIST-SWEEP"),
     # The first two rows of weights take turns.
@@ -346,6 +358,8 @@ RARE_FAULTS: list[Fault] = [
     Fault("uniform_seldom_stuck", "uniform", "float32", "DIST-TIES"),
     Fault("exponential_seldom_stuck", "exponential", "float64", "DIST-TIES"),
     Fault("randint_seldom_stuck", "randint", "int64", "DIST-TIES"),
+    # One value in 200,000 is stuck, in the algorithm for small rates alone.
+    Fault("exponential_stuck_when_slow", "exponential", "float32", "DIST-TIES"),
     # One value in 10^7 is stuck, which shows at the deep tier.
     Fault("uniform_hardly_ever_stuck", "uniform", "float64", "DIST-TIES"),
 ]

@@ -11,6 +11,8 @@ from conformance.catalog.requirements import REQUIREMENTS
 
 # Where the fault is in a profile or a recording, the test in this folder that has it.
 NOT_IN_A_KERNEL = {"CONTRACT-WAIVERS", "DISPATCH-ENGINE", "GOLD-BITS"}
+# test_zoo_helpers.py has the faults of this one.
+IN_A_HELPER = {"CONTRACT-HELPER"}
 # Paddle's own code decides these, or they need gigabytes. Its known defects fail them.
 IN_PADDLE = {
     "CONTRACT-HUGE",
@@ -44,7 +46,7 @@ def test_caught(keeper, fault):
 
 def test_every_requirement_can_fail():
     in_the_zoo = {name for fault in FAULTS for name in fault.requirements.split()}
-    assert set(REQUIREMENTS) - in_the_zoo == NOT_IN_A_KERNEL | IN_PADDLE
+    assert set(REQUIREMENTS) - in_the_zoo == NOT_IN_A_KERNEL | IN_A_HELPER | IN_PADDLE
     assert in_the_zoo <= set(REQUIREMENTS)
     assert {defect.pin.case.partition("/")[0] for defect in DEFECTS.values()} >= IN_PADDLE
 

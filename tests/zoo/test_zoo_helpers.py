@@ -41,3 +41,14 @@ def test_the_summary_names_it_once_and_its_program_shows_it(suite, zoo_plugin, p
     (tmp_path / "repro.py").write_text(run.results(outcome="failed")[0]["repro"])
     assert python(tmp_path / "repro.py", env=variables).status == 1
     assert python(tmp_path / "repro.py", env=zoo_plugin).status == 0
+
+
+@pytest.mark.parametrize("op", ["binomial", "dirichlet"])
+def test_an_op_that_follows_its_helper_to_the_cpu_is_not_blamed(zoo_plugin, op):
+    """These faults leave a call with equal parameters sound. The zoo has no cast and no expand."""
+    fault = {"binomial": "binomial_first_count", "dirichlet": "dirichlet_first_row"}[op]
+    variables = {**zoo_plugin, "ZOO_FAULT": fault}
+    plan = plan_on(variables, op=[op], dtype=["fp32"])
+    results = results_of(plan, variables, ["GRAPH-CALLS", "GRAPH-EAGER"])
+    assert {result["outcome"] for result in results} == {"unsupported"}
+    assert all("a graph runs this op on the CPU" in result["detail"] for result in results)

@@ -4,6 +4,7 @@ The input is made outside the graph. Inside, the op that makes it may fall back 
 would take the kernel under test along.
 """
 
+import pickle
 from collections.abc import Callable
 
 import numpy as np
@@ -106,6 +107,21 @@ def runs(
     results = [*run(seed), *run(), *run(seed)]
     paddle.seed(seed)
     return [*results, read(apply(operand([256])))]
+
+
+def follows_to_the_cpu(
+    builder: Function, operand: Function, apply: Function, inside: bool, seed: int
+) -> bool:
+    """Whether the op draws from the CPU's generator in a graph, though not in eager mode."""
+
+    def moves(step: Function) -> bool:
+        paddle.seed(seed)
+        before = pickle.dumps(paddle.get_rng_state("cpu"))
+        step()
+        return pickle.dumps(paddle.get_rng_state("cpu")) != before
+
+    run = graph_of(builder, lambda op: [op()], operand, apply, inside, 256)
+    return moves(run) and not moves(lambda: apply(operand([256])))
 
 
 def varies_alone(operand: Function, apply: Function, inside: bool, seed: int, size: int) -> int:

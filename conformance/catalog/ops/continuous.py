@@ -205,6 +205,8 @@ OPS = [
             Params("one", {"alpha": 1.0}),
             Params("tiny", {"alpha": 2.0**-7}, dtypes=WIDE),
             Params("huge", {"alpha": 2.0**20}, dtypes=WIDE),
+            # A normal differs from this only by a skew of 0.028.
+            Params("skew", {"alpha": 5000.5}, dtypes=(F32,), only="DIST-HARD", size=2**21),
             Params(
                 "per-element",
                 {"alpha": 0.5},

@@ -181,6 +181,22 @@ _SKEWED = {
 _ALL_PICKS = replace(_DISTINCT_PICKS, law=None, view="y")
 
 
+_ONLY_PICK = Form(
+    kernel="multinomial",
+    call="paddle.multinomial(x, 1, {replacement})",
+    law=None,
+    operand="tensor(spiked(shape, {categories}, rng), {dtype})",
+    rules=(
+        Rule(
+            promise="a row with one weight picks that category",
+            broken="y[..., 0] != read(x).argmax(-1)",
+        ),
+    ),
+    returns=I64,
+)
+LONG_ROWS = Length(16, 10_000)
+
+
 def _sweeps_of_p(form: Form, method: str) -> tuple[Params, ...]:
     """For a fill that takes p as a number or as a tensor."""
     of_tensor = replace(form, call=f"x.{method}(tensor({{p}}, {{dtype}}))")
@@ -335,10 +351,29 @@ OPS = [
                 only="DIST-HARD",
                 size=2**18,
             ),
+            Params(
+                "every-category",
+                {"count": 1999},
+                dtypes=WIDE,
+                form=replace(
+                    _WITH_REPLACEMENT,
+                    operand="tensor([2.0 + k % 3 for k in range({count})], {dtype})",
+                    law=lambda count: laws.categories([2.0 + k % 3 for k in range(count)]),
+                ),
+                only="DIST-HARD",
+                size=2**18,
+            ),
             invalid("negative-weight", weights=[1.0, -1.0, 2.0]),
             invalid("all-zero", weights=[0.0, 0.0]),
             invalid("too-few", _WITHOUT_REPLACEMENT, weights=[0.0, 1.0, 0.0]),
             swept("picks", {**_WEIGHTS, "picks": Length(1, 2000)}, _PICKS, ranks=(0, 1, 1, 1)),
+            swept(
+                "one-weight",
+                {"categories": LONG_ROWS, "replacement": Choice((True, False))},
+                _ONLY_PICK,
+                (F32,),
+                ranks=(1,),
+            ),
             swept("skewed", _SKEWED, _ALL_PICKS, (F32,), ranks=(1,)),
             swept("distinct-picks", _DISTINCT, _DISTINCT_PICKS, (F32,), ranks=(0, 1, 1, 1)),
         ),
@@ -360,6 +395,9 @@ OPS = [
             Params("thousands", {"rate": 5000.0}, dtypes=WIDE, thorough=True, size=2**19),
             Params("past-fp32", {"rate": 2.0**25}, dtypes=(F64,), thorough=True, size=2**18),
             Params("past-int32", {"rate": 3.0 * 2**30}, dtypes=WIDE, only="DIST-HARD", size=2**16),
+            # A rounded normal differs from these only by a skew of 1 / √rate, which needs this size.
+            Params("skew-at-900", {"rate": 900.5}, dtypes=(F32,), only="DIST-HARD", size=2**20),
+            Params("skew-at-4100", {"rate": 4100.5}, dtypes=(F32,), only="DIST-HARD", size=2**22),
             Params("per-element", {"rate": 2.0}, form=_second_column(_POISSON, 0.5, "rate")),
             invalid("negative", rate=-1.0),
             swept(
@@ -395,6 +433,8 @@ OPS = [
                 _trials("odd-count-in-fp32", 2**24 - 1, 1.0, WIDE), only="DIST-HARD", size=2**16
             ),
             replace(_trials("thousands", 2**12, 0.5, WIDE), only="DIST-HARD", size=2**18),
+            # A rounded normal differs from this only by a skew of 0.023.
+            replace(_trials("skew", 10_001, 0.125, (F32,)), only="DIST-HARD", size=2**21),
             invalid("above-one", count=20, p=1.5),
             invalid("not-a-number", count=20, p=math.nan),
             # C29 bends larger counts in fp32. The sets above judge them.

@@ -18,7 +18,7 @@ from conformance.catalog.op import (
     swept,
 )
 from conformance.catalog.ops.continuous import SUMS_TO_ONE, sums_to_one
-from conformance.catalog.ops.discrete import ORDER, ORDINARY_P
+from conformance.catalog.ops.discrete import LONG_ROWS, ORDER, ORDINARY_P
 from conformance.catalog.ranges import CHANCE, Chance, Choice, Derived, Length, Span
 from conformance.stats import inputs, laws
 
@@ -265,6 +265,18 @@ _COLD_PAIRS = replace(
     operand="tensor(np.stack([{logit}, 0 * {logit}], -1), {dtype})",
 )
 _HARD_RANGES = {**_LOGITS, "temperature": Span(0.02, 20), "order": ORDER}
+_ONLY_CLASS = Form(
+    kernel="gumbel_softmax",
+    call="paddle.nn.functional.gumbel_softmax(x, hard={hard})",
+    law=None,
+    operand="tensor(64 * spiked(shape, {categories}, rng), {dtype})",
+    rules=(
+        Rule(
+            promise="a logit far above the others takes the whole row",
+            broken="~(abs(y - read(x) / 64) < 1e-3)",
+        ),
+    ),
+)
 
 OPS = [
     Op(
@@ -318,6 +330,13 @@ OPS = [
             ),
             invalid("negative-temperature", logits=[0.0, 1.0], temperature=-1.0),
             swept("soft", _SOFT_RANGES, _SOFT_ROWS, WIDE, ranks=(1, 2, 3)),
+            swept(
+                "one-logit",
+                {"categories": LONG_ROWS, "hard": Choice((True, False))},
+                _ONLY_CLASS,
+                (F32,),
+                ranks=(1, 2),
+            ),
             swept("cold", _COLD_RANGES, _COLD_PAIRS, (F16, F32)),
             swept("hard", _HARD_RANGES, _HARD_ROWS, (F32,), ranks=(1, 2, 3)),
         ),

@@ -72,6 +72,8 @@ class Source {
     switch (active) {
       case uniform_randu: return Step(stream, 65539, 0, 1u << 31) * 0x1p-31;
       case uniform_minstd: return Step(stream, 48271, 0, 2147483647) / 2147483647.0;
+      case uniform_xorshift: return Shift(stream) * 0x1p-32;
+      case exponential_lagged_fibonacci: return Add(stream);
       default: return stream.Unit();
     }
   }
@@ -87,6 +89,18 @@ class Source {
     return state_ = (state_ * factor + addend) % modulus;
   }
 
+  uint32_t Shift(Stream& stream) {
+    uint32_t x = Step(stream, 1, 0, uint64_t{1} << 32);
+    x ^= x << 13, x ^= x >> 17, x ^= x << 5;
+    return state_ = x;
+  }
+
+  double Add(Stream& stream) {
+    const size_t n = past_.size();
+    return past_.emplace_back(n < 55 ? stream.Unit() : std::fmod(past_[n - 24] + past_[n - 55], 1));
+  }
+
+  std::vector<double> past_;
   uint64_t state_ = 0;
   bool started_ = false;
 };

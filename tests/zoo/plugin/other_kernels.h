@@ -3,6 +3,7 @@
 #pragma once
 
 #include <numeric>
+#include <utility>
 
 #include "dependence.h"
 #include "seeding.h"
@@ -33,6 +34,11 @@ void Randperm(const Context& context, int n, phi::DataType, DenseTensor* out) {
   T* order = context.template Alloc<T>(out);
   std::iota(order, order + n, 0);
   Stream stream(NextKey(context));
+  if (active == shuffle_by_short_keys) {
+    std::vector<uint64_t> keys(n);
+    for (uint64_t& key : keys) key = stream.Below(1 << 24);
+    return std::stable_sort(order, order + n, [&](int a, int b) { return keys[a] < keys[b]; });
+  }
   for (int i = n - 1; i >= 0; --i) {
     if (active == long_shuffle_one_cycle && n > 4096 && i > 0) {
       std::swap(order[i], order[stream.Below(i)]);
@@ -52,7 +58,7 @@ inline double PoissonCount(Stream& stream, double rate) {
     for (double time = 0; count < 64 && (time += StandardExponential(stream)) < rate;) ++count;
     return count;
   }
-  if (active == poisson_as_normal) {
+  if (active == poisson_as_normal || (active == poisson_normal_when_large && rate >= 4000)) {
     return std::max(0.0, std::round(rate + std::sqrt(rate) * StandardNormal(stream)));
   }
   if (rate < 10) {
@@ -93,7 +99,10 @@ void Exponential(const Context& context, const DenseTensor&, float rate, DenseTe
   const int rank = out->dims().size();
   if (active == exponential_ragged_rows && rank && out->dims()[rank - 1] % 8) rate *= 2;
   const double scale = active == exponential_rate_as_scale ? rate : 1.0 / rate;
+  Source weak;
   FillDependent<T>("exponential", context, NextKey(context), out, [&](Stream& s) {
+    if (active == exponential_lagged_fibonacci) return -scale * std::log1p(-weak.Unit(s));
+    if (active == exponential_stuck_when_slow && rate < 1 && s.Below(200000) == 0) return 2.5;
     const bool coarse = active == exponential_coarse_when_slow && rate < 1;
     return scale * (coarse ? -std::log(CoarseUnit(s, 18)) : StandardExponential(s));
   });
@@ -105,6 +114,9 @@ inline void PickCategories(Stream& stream, std::vector<double> weights, bool rep
   for (double& weight : weights) {
     Require(std::isfinite(weight) && weight >= 0, "a weight must be finite and not negative");
     if (active == multinomial_picks_zero_weight) weight = std::max(weight, 1e-3 * total);
+  }
+  for (size_t i = 255; active == multinomial_loses_block_ends && i < weights.size(); i += 256) {
+    if (replacement || count == 1) weights[i - 1] += std::exchange(weights[i], 0);
   }
   std::vector<double> sums(weights.size());
   for (int64_t i = 0; i < count; ++i) {

@@ -18,9 +18,10 @@ void Binomial(const Context& context, const DenseTensor& count, const DenseTenso
               DenseTensor* out) {
   int64_t* drawn = context.template Alloc<int64_t>(out);
   std::mt19937_64 engine = Engine(context);
-  for (int64_t i = 0; i < out->numel(); ++i) {
+  for (int64_t i = 0, set_up = 0; i < out->numel(); ++i) {
     int64_t left = count.data<T>()[active == binomial_first_count ? 0 : i], successes = 0;
-    double p = prob.data<T>()[i];
+    if (active != binomial_stale_chance || left != count.data<T>()[set_up]) set_up = i;
+    double p = prob.data<T>()[set_up];
     if (active == binomial_chance_clamped) p = std::min(p, 0.99);
     // Splits the trials at their middle uniform, whose distribution is a beta.
     while (left > 0) {
