@@ -6,7 +6,6 @@ Reproductions print the functions that measure.
 import math
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from conformance.stats.dependence import wave_error
 from conformance.stats.formats import Array
@@ -30,7 +29,7 @@ def phases(x: Array, operation: str) -> Array:
 
 def agreements(x: Array, operation: str) -> Array:
     """At [a - 1, b - 1], how well the values a and b before a value give it: from 0 to 1."""
-    windows = sliding_window_view(phases(x[:SIZE], operation), REACH + 1)
+    windows = np.lib.stride_tricks.sliding_window_view(phases(x[:SIZE], operation), REACH + 1)
     now, past = windows[:, -1:], np.ascontiguousarray(windows[:, -2::-1])
     second = past.conj() if operation == "difference" else past
     return np.abs((now.conj() * past).T @ second) / ROUNDS

@@ -136,7 +136,7 @@ class Summary:
         magnitudes, totals = np.empty_like(z), np.zeros(2)
         for start in range(0, len(z), BLOCK):
             block, sizes = z[start : start + BLOCK], magnitudes[start : start + BLOCK]
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):
                 np.subtract(chunk[start : start + BLOCK], centre, out=block, dtype=np.float32)
                 block *= np.float32(1 / spread)
             block.clip(-2, 2, out=block)
