@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator, Mapping
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
+import numpy as np
 import psutil
 
 from conformance.backend import host
@@ -30,7 +31,13 @@ LAST_WAIT = 5
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[3:]; from conformance.backend.child import serve; serve()"
 )
+_SIMD = np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
+# NumPy's sort for AVX-512 is five times slower on AMD's Zen 4 than its sort for AVX2.
+WITHOUT_AVX512 = {
+    "NPY_DISABLE_CPU_FEATURES": " ".join(f for f in _SIMD if f.startswith(("AVX512", "X86_V4")))
+}
 _DEFAULTS = {
+    **WITHOUT_AVX512,
     # Workers share a card, so each takes memory as it needs it, and the host's cores likewise.
     "FLAGS_allocator_strategy": "auto_growth",
     "FLAGS_fraction_of_gpu_memory_to_use": "0.02",
