@@ -16,6 +16,7 @@ from conformance.catalog.ops import OPS, cells
 from conformance.catalog.tiers import TIERS
 from conformance.runner import matrix
 from conformance.stats import (
+    blocks,
     dependence,
     fit,
     laws,
@@ -45,12 +46,14 @@ def of_one_call(
     """The tests that every parameter set gets, on values that `draw` gives."""
     x, flat, both = draw(DRAWS), rng.random(DRAWS), (law, laws.uniform(0, 1))
     yield partial(dependence.every_lag, x, law)
+    yield partial(blocks.sums_vary, x, law, (4, 32, 256))
     yield partial(dependence.series, x, law, dtype)
     yield partial(neighbours.in_line, x[:4096], flat[:4096], both, (1, 2, 4))
     yield partial(neighbours.in_columns, x[:2048].reshape(512, 4), flat.reshape(512, 32), both)
     if dependence.has_birthdays(law, dtype):
         yield partial(dependence.birthdays, draw(2**18), law, dtype)
         yield partial(recurrences.linear, x, law)
+        yield partial(recurrences.reused_bits, x, law, dtype)
     if dtype == "float32" and not law.whole:
         yield partial(recurrences.lagged, draw(2 * recurrences.REFERENCE))
     if dtype in WIDE and not law.whole and law in resolved():

@@ -11,7 +11,7 @@ from conformance.cases.cells import in_main_dtype, own_kernel, widely_tested
 from conformance.catalog.op import ANY_SHAPE, Cell
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import requirement, sampled
-from conformance.stats import dependence, order
+from conformance.stats import blocks, dependence, order
 
 # About 2^15 values each: few long rows and many short ones, aligned and odd. A kernel gets all
 # in its headline set and its main dtype; other cells get a batch of vectors and a batch of images.
@@ -47,14 +47,15 @@ def assert_independent(trial: Trial, drawn: Traced, shape: list[int], alpha: flo
     """A step along any axis is a lag of the flat values, so every lag is tried."""
     x, where = drawn.value, f"in a tensor of shape {shape}"
     trial.absorb(x)
-    readings = dependence.every_lag(x, trial.cell.law, alpha / 2)
+    readings = dependence.every_lag(x, trial.cell.law, alpha / 3)
     for index, reading in enumerate(readings):
         steps = np.unravel_index(reading.arguments[0] * int(np.prod(shape)) // len(x), shape)
         if len(shape) > 1 and len(axes := np.flatnonzero(steps)) == 1:
             readings[index] = replace(reading, fault=f"along axis {axes[0]}, {reading.fault}")
     # Where nearly all values are equal, runs repeat by chance.
     if np.unique(x[:4096], return_counts=True)[1].max() < 0.9 * 4096:
-        readings += order.repeats(x, alpha / 2)
+        readings += order.repeats(x, alpha / 3)
+    readings += blocks.sums_vary(x, trial.cell.law, shape[-1:], alpha / 3)
     assert_readings(trial, readings, where, drawn)
 
 

@@ -6,7 +6,7 @@ from conformance.cases.cells import in_main_dtype, widely_tested
 from conformance.catalog.op import PERMUTES, Cell
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement, sampled
-from conformance.stats import dependence, permutations, recurrences
+from conformance.stats import blocks, dependence, permutations, recurrences
 
 # The length of a permutation, and how many are drawn. Kernels switch algorithm with the length.
 SHUFFLES = {13: 512, 100: 128, 1025: 64, 2**14 + 1: 8, 2**17 + 3: 4}
@@ -48,23 +48,45 @@ def test_birthday_spacings(trial: Trial) -> None:
     assert_readings(trial, readings, "in one call", drawn)
 
 
+@requirement(
+    "INDEP-SERIES",
+    sampled(lambda c: widely_tested(c) and in_main_dtype(c) and not c.wraps),
+    check="block-sums",
+    statistical=True,
+)
+def test_block_sums(trial: Trial) -> None:
+    """A kernel must not even out the count, the mean or the energy of a block, a row or a call."""
+    cell, share = trial.cell, trial.alpha / 2
+    trial.reseed()
+    size = (2**20 if cell.headline else 2**16) // cell.form.width
+    drawn = trial.draw(size, trial.seed * cell.params.op_seeded)
+    readings = blocks.sums_vary(drawn.value, cell.law, [2**k for k in range(2, 15)], share)
+    assert_readings(trial, readings, "in one call", drawn)
+    if cell.headline:
+        calls = trial.run(drawing.consecutive, trial.calls.values, [250] * 256)
+        readings = blocks.sums_vary(calls.value, cell.law, [250], share)
+        assert_readings(trial, readings, "in calls of 250 values", calls)
+
+
 def shows_its_words(cell: Cell) -> bool:
-    """Whether a value's quantile may be one of the generator's words, in the main dtype."""
+    """Whether a value's quantile may be one of the generator's words."""
     even = dependence.has_birthdays(cell.law, cell.value_dtype)
-    return (
-        in_main_dtype(cell) and not cell.wraps and (even or (cell.headline and not cell.law.whole))
+    return not cell.wraps and (
+        even or (cell.headline and in_main_dtype(cell) and not cell.law.whole)
     )
 
 
 @requirement("INDEP-SERIES", sampled(shows_its_words), check="recurrences", statistical=True)
 def test_recurrences(trial: Trial) -> None:
-    """In a lagged Fibonacci generator or a shift register, earlier values fix the next one."""
+    """Earlier values fix the next one in a plain recurrence, or where two share a word."""
     cell = trial.cell
     trial.reseed()
     drawn = trial.draw(2 * recurrences.REFERENCE, trial.seed * cell.params.op_seeded)
-    readings = recurrences.lagged(drawn.value, trial.alpha / 2)
+    x, share = drawn.value, trial.alpha / 3
+    readings = recurrences.lagged(x, share) if in_main_dtype(cell) else []
     if dependence.has_birthdays(cell.law, cell.value_dtype):
-        readings += recurrences.linear(drawn.value, cell.law, trial.alpha / 2)
+        readings += recurrences.linear(x, cell.law, share)
+        readings += recurrences.reused_bits(x, cell.law, cell.value_dtype, share)
     assert_readings(trial, readings, "in one call", drawn)
 
 

@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from conformance.stats import bounds
 from conformance.stats.dependence import wave_error
 from conformance.stats.formats import Array
 from conformance.stats.laws import Integers, Law
@@ -17,6 +18,8 @@ REACH, ROUNDS, REFERENCE = 640, 512, 2**14
 SIZE = REFERENCE + REACH + ROUNDS
 # MT19937, XORWOW and xoroshiro128+ are linear too, with longer states. They are not rejected.
 BITS, LONGEST_STATE = 256, 64
+# The lags at which each bit is set against each other bit.
+NEAR = (1, 2, 3, 4)
 
 
 def phases(x: Array, operation: str) -> Array:
@@ -89,3 +92,33 @@ def linear(x: Array, law: Law, alpha: float) -> list[Reading]:
             Reading("series", fault, what, seen, least, BITS, linear_complexity, (middle,))
         )
     return readings
+
+
+def bits_of(x: Array, low: float, width: float, places: int) -> Array:
+    """The first binary places of each value's share of the range, each centred on its mean."""
+    shares = np.nan_to_num((x.astype("float64") - low) / width).clip(0, 1)
+    bits = (shares * 2.0**places).astype("int64")[:, None] >> np.arange(places)[::-1] & 1
+    return (bits - bits.mean(0)).astype("float32")
+
+
+def bit_covariance(x: Array, span: tuple[float, float, int], lag: int, i: int, j: int) -> float:
+    bits = bits_of(x, *span)
+    return float(bits[:-lag, i] @ bits[lag:, j]) / (len(x) - lag)
+
+
+def reused_bits(x: Array, law: Law, dtype: str, alpha: float) -> list[Reading]:
+    """No bit of an evenly spread value turns up again, at any place, in one of the next values."""
+    whole = isinstance(law, Integers)
+    width = float(law.high - law.low + whole)
+    places = min(int(math.log2(width)), 52) if whole else {"float32": 24, "float64": 52}[dtype]
+    span = (float(law.low), width, places)
+    bits = bits_of(x, *span)
+    sums = np.abs([bits[:-lag].T @ bits[lag:] for lag in NEAR])
+    index, i, j = map(int, np.unravel_index(sums.argmax(), sums.shape))
+    limit = bounds.covariance_limit(len(x) - NEAR[-1], len(x), (0.5, 0.5), 1, alpha / sums.size)
+    fault = (
+        f"bit {i + 1} of a value is correlated with bit {j + 1} of the value {NEAR[index]} later"
+    )
+    arguments = (span, NEAR[index], i, j)
+    seen = bit_covariance(x, *arguments)
+    return [Reading("series", fault, "covariance", seen, -limit, limit, bit_covariance, arguments)]

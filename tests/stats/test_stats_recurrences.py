@@ -1,4 +1,4 @@
-"""Plain recurrences are found at their lags, and sound generators pass."""
+"""Recurrences, reused bits and evened blocks are found, and sound generators pass."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from test_stats_dependence import FLAT, few, kinds, rngs
 from test_stats_order import failures
 
 from benchmarks import sound
-from conformance.stats import laws, permutations, recurrences
+from conformance.stats import blocks, laws, permutations, recurrences
 
 N = 2 * recurrences.REFERENCE
 lag_pairs = st.lists(st.integers(1, recurrences.REACH), min_size=2, max_size=2, unique=True)
@@ -52,6 +52,37 @@ def test_a_shift_register_is_no_longer_than_its_state(rng, state):
     found = failures(recurrences.linear, (x,), laws.integers(0, 2**32))
     assert len(found) == 2
     assert all(reading.seen <= state for reading in found)
+
+
+@few
+@given(rngs, st.integers(1, 4), st.integers(4, 20))
+def test_bits_that_come_again(rng, lag, shift):
+    x = rng.random(N)
+    assert not failures(recurrences.reused_bits, (x,), FLAT, "float64")
+    x[lag::8] = x[::8] * 2**shift % 1
+    (reading,) = failures(recurrences.reused_bits, (x,), FLAT, "float64")
+    _, found, i, j = reading.arguments
+    assert (found, i - j) == (lag, shift)
+
+
+@few
+@given(rngs, kinds)
+def test_correct_blocks_pass(rng, kind):
+    assert not failures(blocks.sums_vary, (sound.draw(*kind, N, rng),), kind[0], (4, 33, 256))
+
+
+@few
+@given(rngs, st.integers(8, 256))
+def test_blocks_that_vary_too_little_or_too_much(rng, length):
+    x = rng.normal(size=(512, length))
+    faults = {
+        "values in a row vary too little": x - x.mean(1, keepdims=True),
+        "squares in a row vary too little": x / np.sqrt((x**2).mean(1, keepdims=True)),
+        "values in a row vary too much": x + rng.normal(size=(512, 1)) * 4 / length**0.5,
+    }
+    for words, wrong in faults.items():
+        (reading,) = failures(blocks.sums_vary, (wrong.ravel(),), laws.normal(0, 1), [length])
+        assert words in reading.fault
 
 
 def test_linear_complexity_of_known_series():

@@ -247,6 +247,10 @@ FAULTS: list[Fault] = [
     Fault("shuffle_by_short_keys", "randperm", "int64", "DIST-PERMUTATION"),
     # Each uniform is the sum of those 24 and 55 before it.
     Fault("exponential_lagged_fibonacci", "exponential", "float32", "INDEP-SERIES"),
+    # Two values come from one word, the second after a rotation by 16 bits.
+    Fault("randint_rotates_its_word", "randint", "int64", "INDEP-SERIES"),
+    # Each block of 1,024 has the right mean exactly.
+    Fault("exponential_blocks_evened", "exponential", "float32", "INDEP-SERIES"),
     # The words are xorshift32's.
     Fault("uniform_xorshift", "uniform", "float32", "INDEP-SERIES"),
     # The first row of concentrations stands in for all.

@@ -21,8 +21,13 @@ void Randint(const Context& context, int low, int high, const phi::IntArray& sha
   const Integers law(low, int64_t{high} + (active == randint_includes_high));
   out->Resize(common::make_ddim(shape.GetData()));
   Source weak;
+  uint64_t word = 0, done = 0;
   FillDependent<T>("randint", context, NextKey(context), out, [&](Stream& stream) -> int64_t {
     const int64_t range = int64_t{high} - low;
+    if (active == randint_rotates_its_word) {
+      word = done++ % 2 ? word << 16 | word >> 48 : stream.Word();
+      return low + static_cast<int64_t>(static_cast<unsigned __int128>(word) * range >> 64);
+    }
     const bool low_bits = active == randint_low_bits || (active == coin_alternates && range == 2);
     return low_bits ? low + weak.Below(stream, range) : law(stream);
   });
@@ -106,6 +111,11 @@ void Exponential(const Context& context, const DenseTensor&, float rate, DenseTe
     const bool coarse = active == exponential_coarse_when_slow && rate < 1;
     return scale * (coarse ? -std::log(CoarseUnit(s, 18)) : StandardExponential(s));
   });
+  for (int64_t i = 1024; active == exponential_blocks_evened && i <= out->numel(); i += 1024) {
+    T *end = out->data<T>() + i, *start = end - 1024;
+    const double factor = 1024 * scale / std::accumulate(start, end, 0.0);
+    std::for_each(start, end, [&](T& value) { value *= factor; });
+  }
 }
 
 inline void PickCategories(Stream& stream, std::vector<double> weights, bool replacement,
