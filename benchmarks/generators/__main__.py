@@ -22,7 +22,7 @@ GENERATORS = {
 
 
 def words(verdict: Verdict) -> str:
-    seconds = f"{verdict.seconds:.1f} s" if verdict.seconds < 100 else f"{verdict.seconds:.0f} s"
+    seconds = f"{verdict.seconds:.{2 if verdict.seconds < 10 else 0}f} s"
     return f"{seconds}, `{verdict.test}`" if verdict.test else f"Passes, in {seconds}"
 
 

@@ -14,6 +14,8 @@ from conformance.runner.planning import make_plan
 from conformance.runner.supervisor import Supervisor
 
 HERE = Path(__file__).parent
+# The requirements that are about the generator itself.
+FIRST = ("INDEP-SERIES", "INDEP-LAG")
 SELECTION = Namespace(
     rng_device=["host_npu"],
     rng_op=["uniform", "randint"],
@@ -29,10 +31,11 @@ def build(folder: Path) -> None:
 
 
 def verdict(generator: str) -> Verdict:
-    """The statistical cases, in a run's order. The time to start Paddle is not counted."""
+    """The statistical cases, those of FIRST before the rest. The time to start is not counted."""
     os.environ["GENERATOR"] = generator
     plan = make_plan(SELECTION)
     cases = [case for case in plan.cases() if matrix.spec_of(case).statistical]
+    cases.sort(key=lambda case: (*FIRST, case.requirement).index(case.requirement))
     with contextlib.closing(Supervisor(plan)) as runner:
         runner.run(next(case for case in plan.cases() if case.requirement == "DISPATCH-DEVICE"))
         started = _processor_time()
