@@ -93,7 +93,7 @@ def _draw(trial: Trial) -> Sample:
             if cell.thorough:
                 pieces += measures.excerpts([values], later=done > 0)
                 if done + 1 == plan[2]:
-                    crew.start(partial(_read_excerpt, sample, np.concatenate(pieces)))
+                    crew.start(partial(_read_excerpt, sample, pieces))
             for index, summary in enumerate(parts):
                 for chunk in measures.chunks([values[index::count]]):
                     crew.start(partial(summary.of_chunk, chunk), summary.merge)
@@ -104,7 +104,8 @@ def _draw(trial: Trial) -> Sample:
     return sample
 
 
-def _read_excerpt(sample: Sample, excerpt: Array) -> None:
+def _read_excerpt(sample: Sample, pieces: list[Array]) -> None:
+    excerpt = np.concatenate(pieces)
     head, law = excerpt[: order.HEAD], sample.parts[0].law
     sample.repeats = order.repeats(excerpt, bounds.ALPHA)
     sample.every_lag = [

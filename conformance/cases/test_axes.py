@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from conformance.backend.probes import sequences
+from conformance.backend.calls import compile_swept
+from conformance.backend.probes import sequences, sweeping
 from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
 from conformance.cases.cells import in_main_dtype, own_kernel, widely_tested
+from conformance.catalog import points
 from conformance.catalog.op import ANY_SHAPE, Cell
+from conformance.catalog.ranges import Length
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import requirement, sampled
-from conformance.stats import blocks, dependence, order
+from conformance.stats import blocks, dependence, laws, neighbours, order
 
 # About 2^15 values each: few long rows and many short ones, aligned and odd. A kernel gets all
 # in its headline set and its main dtype; other cells get a batch of vectors and a batch of images.
@@ -92,6 +95,25 @@ def test_batch(trial: Trial) -> None:
         # An op that takes a shape puts it before the axes of its operand.
         laid_out = shape[::-1] if cell.has(ANY_SHAPE) else shape
         assert_independent(trial, drawn, laid_out, trial.alpha / len(BATCHES))
+
+
+def gives_rows(cell: Cell) -> bool:
+    lengths = any(isinstance(span, Length) for span in cell.params.values.values())
+    return lengths and bool(cell.form.law) and in_main_dtype(cell)
+
+
+@requirement("INDEP-AXES", gives_rows, check="rows", statistical=True)
+def test_rows(trial: Trial) -> None:
+    """No place of a row, such as its last category, says anything about any place of the next."""
+    calls, flat = compile_swept(trial.cell, trial.cell.form), laws.uniform(0.0, 1.0)
+    chosen = points.for_rows(trial.cell, trial.seed)
+    for point in chosen:
+        even, odd, next_even = trial.run(sweeping.ranked_rows, calls.operand, calls.call, point)
+        where = f"between neighbouring rows of {even.value.shape[1]} values"
+        for first, second in ((even, odd), (odd, next_even)):
+            share = trial.alpha / (2 * len(chosen))
+            readings = neighbours.in_columns(first.value, second.value, (flat, flat), share)
+            assert_readings(trial, readings, where, first, second)
 
 
 def long_call(trial: Trial) -> int:

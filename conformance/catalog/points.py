@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, TypedDict
 
@@ -64,6 +65,15 @@ def for_gradients(cell: Cell, seed: int) -> list[Point]:
     rng = np.random.default_rng([seed, 2])
     sizes = np.exp2((np.arange(40) + rng.random(40)) * 14 / 40).astype(int).tolist()
     return [{**point, "repeats": 1} for point in _points(cell, rng, sizes, entries=3)]
+
+
+def for_rows(cell: Cell, seed: int) -> list[Point]:
+    """Batches of 4,097 equal rows of parameters, of a few odd and even lengths."""
+    short = Choice((2, 3, 4, 5, 7, 8, 17, 33))
+    values = {k: short if isinstance(v, Length) else v for k, v in cell.params.values.items()}
+    cell = replace(cell, params=replace(cell.params, values=values, ranks=(1,)))
+    sizes = [4097] * len(short.options)
+    return _points(cell, np.random.default_rng([seed, 3]), sizes, entries=1, reach=0.3)
 
 
 def _leads(cell: Cell) -> bool:

@@ -32,11 +32,11 @@ def holed(weights: Array, kept: int) -> Array:
     return np.where(holes & (holes.cumsum(-1) <= weights.shape[-1] - kept), 0, weights)
 
 
-def spiked(shape: Any, length: int, rng: Any) -> Array:
-    """Rows of zeros with one 1, mostly on or just before the edge of a block of 2^k."""
+def spiked(shape: Any, length: int, rng: Any, run: int = 1) -> Array:
+    """Rows of zeros with a run of ones, mostly from on or just before the edge of a block of 2^k."""
     block = 2 ** rng.integers(length.bit_length(), size=shape)
     place = rng.integers(length, size=shape) // block * block - rng.integers(2, size=shape)
-    return (np.arange(length) == np.expand_dims(place % length, -1)).astype("float32")
+    return ((np.arange(length) - np.expand_dims(place, -1)) % length < run).astype("float32")
 
 
 def picked(rows: Array, picks: Array) -> Array:

@@ -251,6 +251,10 @@ FAULTS: list[Fault] = [
     Fault("randint_rotates_its_word", "randint", "int64", "INDEP-SERIES"),
     # Each block of 1,024 has the right mean exactly.
     Fault("exponential_blocks_evened", "exponential", "float32", "INDEP-SERIES"),
+    # With an odd number of categories, a row's first gamma is the last one of the row before.
+    Fault("dirichlet_rows_share_a_gamma", "dirichlet", "float32", "INDEP-AXES"),
+    # Without replacement, a row of over 1,024 categories gets 16 picks at most from each 256.
+    Fault("multinomial_few_picks_a_tile", "multinomial", "float32", "DIST-SWEEP"),
     # The words are xorshift32's.
     Fault("uniform_xorshift", "uniform", "float32", "INDEP-SERIES"),
     # The first row of concentrations stands in for all.

@@ -63,6 +63,19 @@ def values_of(view: Function, c: dict[str, Any]) -> list[Array]:
     return [values.astype("float64").reshape(-1), entry.reshape(-1), zones_of(values.shape)]
 
 
+def ranked_rows(operand: Function, call: Function, point: Point) -> list[Array]:
+    """The rows 0, 2, ... of one call, its rows 1, 3, ... and its rows 2, 4, ...
+
+    Each value is given as its quantile in its own column.
+    """
+    y, (count,) = next(calls_at(operand, call, point))["y"], point["shape"]
+    rows = np.moveaxis(y, y.shape.index(count), 0)
+    return [
+        np.transpose([np.sort(column).searchsorted(column) / len(part) for column in part.T])
+        for part in (rows[:-1:2], rows[1::2], rows[2::2])
+    ]
+
+
 def impossible(values: Array, entry: Array, limits: list[Any]) -> Array:
     """`limits` has, for each entry, the least and greatest value and whether values are whole."""
     table = np.array(limits, "float64").T

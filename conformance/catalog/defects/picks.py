@@ -26,7 +26,7 @@ def _left_by_rounding(seen: Observed) -> bool:
 
 def _spent_picks(weights: Array, picks: Array) -> tuple[Array, float]:
     """The share that each wrong pick had in the sums, and the number of such picks to expect."""
-    rows, spent = np.arange(len(weights)), weights == 0
+    rows, spent = np.arange(len(weights)), weights < 2.0**-64
     sums = weights.cumsum(-1, F32)
     sums = sums / sums[:, -1:]
     found, expected = [], 0.0
@@ -55,7 +55,7 @@ DEFECTS = [
                 symptoms=("broken",),
                 ops=("multinomial",),
                 dtypes=(F32,),
-                params=("swept-distinct-picks", "swept-skewed"),
+                params=("swept-distinct-picks", "swept-skewed", "swept-run-of-weights"),
                 says="Expected: " + promise,
                 predicts=_left_by_rounding,
             )

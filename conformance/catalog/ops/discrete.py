@@ -147,7 +147,7 @@ _PICKS = Form(
     rules=(
         Rule(
             promise="each pick is a category with a weight",
-            broken="(y < 0) | (y >= {categories}) | (picked(read(x), y % {categories}) == 0)",
+            broken="(y < 0) | (y >= {categories}) | (picked(read(x), y % {categories}) < 2.0**-64)",
         ),
         Rule(promise="each row has its picks", broken="y.shape != (*shape, {picks})"),
     ),
@@ -195,6 +195,15 @@ _ONLY_PICK = Form(
     returns=I64,
 )
 LONG_ROWS = Length(16, 10_000)
+# As in a vocabulary, a few neighbours hold all the weight but a trace. Each of them is picked.
+_RUN = {
+    "categories": LONG_ROWS,
+    "wanted": Span(2, 100, whole=True),
+    "picks": Derived(lambda categories, wanted: min(categories, wanted)),
+}
+_RUN_PICKS = replace(
+    _ALL_PICKS, operand="tensor(spiked(shape, {categories}, rng, {picks}) + 2.0**-80, {dtype})"
+)
 
 
 def _sweeps_of_p(form: Form, method: str) -> tuple[Params, ...]:
@@ -374,6 +383,7 @@ OPS = [
                 (F32,),
                 ranks=(1,),
             ),
+            swept("run-of-weights", _RUN, _RUN_PICKS, (F32,), ranks=(1,)),
             swept("skewed", _SKEWED, _ALL_PICKS, (F32,), ranks=(1,)),
             swept("distinct-picks", _DISTINCT, _DISTINCT_PICKS, (F32,), ranks=(0, 1, 1, 1)),
         ),

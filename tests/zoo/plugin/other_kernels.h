@@ -135,6 +135,10 @@ inline void PickCategories(Stream& stream, std::vector<double> weights, bool rep
     const double point = stream.Unit() * sums.back();
     picks[i] = std::upper_bound(sums.begin(), sums.end() - 1, point) - sums.begin();
     if (!replacement) weights[picks[i]] = 0;
+    if (active == multinomial_few_picks_a_tile && !replacement && weights.size() > 1024) {
+      const auto in_tile = [&](int64_t pick) { return pick / 256 == picks[i] / 256; };
+      if (std::count_if(picks, picks + i, in_tile) >= 16) picks[i] = (picks[i] + 256) % weights.size();
+    }
   }
 }
 

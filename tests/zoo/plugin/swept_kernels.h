@@ -46,7 +46,11 @@ void Dirichlet(const Context& context, const DenseTensor& alpha, DenseTensor* ou
   std::vector<double> row(length);
   for (int64_t start = 0; start < out->numel(); start += length) {
     const T* alphas = alpha.data<T>() + (active == dirichlet_first_row ? 0 : start);
+    const double last = row.back();
     for (int64_t j = 0; j < length; ++j) row[j] = std::gamma_distribution<>(alphas[j])(engine);
+    if (active == dirichlet_rows_share_a_gamma && start && length % 2) {
+      row[0] = last * alphas[0] / alphas[length - 1];
+    }
     const bool drops = active == dirichlet_sums_whole_vectors && length > 8;
     const double sum = std::accumulate(row.begin(), row.end() - (drops ? length % 8 : 0), 0.0);
     for (int64_t j = 0; j < length; ++j) shares[start + j] = row[j] / sum;
