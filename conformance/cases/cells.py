@@ -2,7 +2,7 @@
 
 from conformance.catalog.devices import MANDATORY
 from conformance.catalog.dtypes import BF16, F16, F32, F64, I32, I64
-from conformance.catalog.op import RANDOM, Cell
+from conformance.catalog.op import ANY_SHAPE, RANDOM, Cell
 from conformance.stats import formats
 
 
@@ -36,6 +36,13 @@ def widely_tested(cell: Cell) -> bool:
     """
     own = not cell.wraps and (cell.headline or cell.dtype == first_of(cell, BF16, F16))
     return cell.law.low < cell.law.high and (own or in_main_dtype(cell))
+
+
+def takes_any_shape(cell: Cell) -> bool:
+    """A set that calls another kernel, or names a shape of its own, has one rank."""
+    form = cell.form
+    usual = form.kernel == cell.op.form.kernel and "shape" in f"{form.operand} {form.call}"
+    return cell.has(ANY_SHAPE) and usual
 
 
 def mandatory(cell: Cell) -> bool:

@@ -8,7 +8,7 @@ from conformance.backend.calls import compile_swept
 from conformance.backend.probes import sequences, sweeping
 from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
-from conformance.cases.cells import in_main_dtype, own_kernel, widely_tested
+from conformance.cases.cells import in_main_dtype, own_kernel, takes_any_shape, widely_tested
 from conformance.catalog import points
 from conformance.catalog.op import ANY_SHAPE, Cell
 from conformance.catalog.ranges import Length
@@ -26,13 +26,6 @@ SHAPES = (
     [2, 3, 5, 33, 32],
 )
 BATCHES = ([8, 4096], [1031, 33], [2**15, 1])
-
-
-def takes_any_shape(cell: Cell) -> bool:
-    """A set that calls another kernel, or names a shape of its own, has one rank."""
-    form = cell.form
-    usual = form.kernel == cell.op.form.kernel and "shape" in f"{form.operand} {form.call}"
-    return cell.has(ANY_SHAPE) and usual
 
 
 def takes_a_batch(cell: Cell) -> bool:

@@ -9,7 +9,13 @@ from conformance.backend.kernels import borrow
 from conformance.backend.probes import sequences
 from conformance.backend.script import Borrowing, Traced, Unsupported
 from conformance.backend.trial import Trial
-from conformance.cases.cells import first_of, in_main_dtype, own_random_kernel, widely_tested
+from conformance.cases.cells import (
+    first_of,
+    in_main_dtype,
+    own_random_kernel,
+    takes_any_shape,
+    widely_tested,
+)
 from conformance.catalog.dtypes import F32, F64, I32, I64
 from conformance.catalog.needs import UNIFORM
 from conformance.catalog.op import PERMUTES, Cell
@@ -22,6 +28,7 @@ SIZE = 2**13
 LARGE, LARGE_ON_CPU = 2**20, 2**16
 SHORT, SHORT_UNIFORM, ROUNDS = 4, 32, 384
 STRIDES = (1, 2, 4)
+BATCHES = ([8, 1024], [4, 16, 128], [2, 4, 32, 32], [2, 2, 2, 32, 32])
 
 
 class Call(NamedTuple):
@@ -37,7 +44,8 @@ def advances(cell: Cell) -> bool:
 
 
 def has_short_calls(cell: Cell) -> bool:
-    return advances(cell) and in_main_dtype(cell) and not cell.wraps
+    usual = advances(cell) and in_main_dtype(cell) and not cell.wraps
+    return usual or cell.params.only == "INDEP-OPS"
 
 
 def law_of(cell: Cell, size: int) -> laws.Law:
@@ -106,13 +114,31 @@ def test_neighbours(trial: Trial) -> None:
         assert_unrelated(trial, between, second, f"after a call in {other.dtype}", share)
 
 
+@requirement(
+    "INDEP-OPS",
+    lambda c: advances(c) and takes_any_shape(c) and in_main_dtype(c) and not c.wraps,
+    check="batches",
+    needs=(UNIFORM,),
+    statistical=True,
+)
+def test_batches(trial: Trial) -> None:
+    """A kernel that is launched for each row or sample must reserve the words of them all."""
+    cell, uniform = trial.cell, plain_cell("uniform", F32)
+    trial.reseed()
+    for shape in BATCHES:
+        batch, after = trial.run(trial.calls.shaped, shape), call(trial, uniform, SIZE, "uniform_")
+        both, share = (cell.law, after.law), trial.alpha / len(BATCHES)
+        readings = neighbours.in_line(batch.value, after.drawn.value, both, [1], share)
+        assert_readings(trial, readings, f"in shape {shape} before uniform", batch, after.drawn)
+
+
 @requirement("INDEP-OPS", has_short_calls, check="short-calls", needs=(UNIFORM,), statistical=True)
 def test_short_calls(trial: Trial) -> None:
     """An op that takes a varying number of words lines up with its neighbour only at the start."""
     (uniform, flat), law = uniform_values(trial), law_of(trial.cell, SHORT)
     trial.reseed()
     usable = uniform_moves_on(trial)
-    sizes = [SHORT, SHORT_UNIFORM]
+    sizes = [SHORT, max(SHORT_UNIFORM, SHORT * trial.cell.form.width)]
     own, others = trial.run(sequences.alternating, trial.calls.values, uniform, sizes, ROUNDS)
     pairs = {"before uniform": (own, others, (law, flat))}
     if usable:

@@ -145,7 +145,8 @@ class _Sweep:
         for c in sweeping.calls_at(self.calls.operand, self.calls.call, point):
             for promise, rule in self.calls.rules.items():
                 broken[promise] = broken.get(promise, 0) + int(np.count_nonzero(rule(**c)))
-            made.append(sweeping.values_of(self.calls.view, c))
+            if self.form.law:
+                made.append(sweeping.values_of(self.calls.view, c))
         return made
 
     def _step(self, function: Callable[..., Any], *arguments: Any, run: Any = None) -> Any:

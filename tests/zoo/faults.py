@@ -255,6 +255,10 @@ FAULTS: list[Fault] = [
     Fault("dirichlet_rows_share_a_gamma", "dirichlet", "float32", "INDEP-AXES"),
     # Without replacement, a row of over 1,024 categories gets 16 picks at most from each 256.
     Fault("multinomial_few_picks_a_tile", "multinomial", "float32", "DIST-SWEEP"),
+    # With three axes or more, the second half of a tensor takes the next call's words.
+    Fault("exponential_batch_unreserved", "exponential", "float32", "INDEP-OPS"),
+    # Past 128 categories, each half of a row is normalised alone.
+    Fault("dirichlet_halves_apart", "dirichlet", "float32", "DIST-SWEEP"),
     # The words are xorshift32's.
     Fault("uniform_xorshift", "uniform", "float32", "INDEP-SERIES"),
     # The first row of concentrations stands in for all.

@@ -25,13 +25,13 @@ def _softmax_of_the_output(seen: Observed) -> bool:
     return again.passes_with(gradients=(SOFTMAX_GRADIENT,), smooth=None)
 
 
-def _gumbel(params: str) -> tuple[Sign, ...]:
+def _gumbel(*params: str) -> tuple[Sign, ...]:
     return (
         Sign(
             requirements=("GRAD-VALUE",),
             symptoms=("wrong",),
             ops=("gumbel_softmax",),
-            params=(params,),
+            params=params,
             predicts=_softmax_of_the_output,
         ),
     )
@@ -102,7 +102,7 @@ assert x.grad.numpy()[:, 0].mean() > 0.1, "the soft sample gives 1/6\"""",
         title="the gradient of gumbel_softmax is not divided by the temperature",
         layer=("api",),
         releases=ALL,
-        signs=_gumbel("swept-soft"),
+        signs=_gumbel("swept-soft", "swept-soft-long"),
         pin=Pin("GRAD-VALUE/every-input/gumbel_softmax/float32/swept-soft", seed=None),
         snippet="""def first(x):
     paddle.seed(1)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from conformance.catalog import ranges
 from conformance.catalog.dtypes import F16, F32, FLOATING, REAL, WIDE
 from conformance.catalog.op import (
@@ -136,6 +138,22 @@ _DIRICHLET_ROWS = Form(
     rules=(sums_to_one(long=True),),
     ulps=16,
 )
+
+
+def _first_half(spread: float, categories: int, scale: float) -> laws.Law:
+    """The slack allows for the rounding error of a long sum."""
+    first, rest = np.split(inputs.uneven(spread, categories, scale), [categories // 2])
+    return replace(laws.beta(float(first.sum()), float(rest.sum())), slack=categories * 2.0**-24)
+
+
+_DIRICHLET_HALVES = replace(
+    _DIRICHLET_ROWS, law=_first_half, view="y[..., : {categories} // 2].sum(-1, 'float64')"
+)
+_LONG_CONCENTRATIONS = {
+    "categories": Length(8, 2000),
+    "scale": Span(0.4, 10, each=True),
+    "spread": Span(0.3, 1.2, each=True),
+}
 _CONCENTRATIONS = {
     "categories": Length(2, 300),
     "scale": Span(0.4, 1000, each=True),
@@ -241,6 +259,7 @@ OPS = [
             Params("huge", {"alphas": [2.0**14] * 4, "k": 2}, dtypes=WIDE),
             invalid("negative", alphas=[1.0, -1.0, 1.0, 1.0], k=0),
             swept("rows", _CONCENTRATIONS, _DIRICHLET_ROWS, WIDE, ranks=(1, 1, 2, 3)),
+            swept("halves", _LONG_CONCENTRATIONS, _DIRICHLET_HALVES, (F32,), ranks=(1,)),
         ),
         dtypes=REAL,
         traits=(RANDOM, ANY_SHAPE, GRAPH),

@@ -236,6 +236,8 @@ OPS = [
         params=(
             Params("hundred", {"low": -37, "high": 63}),
             Params("coin", {"low": 0, "high": 2}),
+            # A kernel may cut several such values from one word.
+            Params("sixteen", {"low": 0, "high": 16}),
             Params("single", {"low": -5, "high": -4}, size=2**16),
             Params("past-fp32", {"low": 0, "high": 3 * 2**26}, thorough=True),
             Params("most-of-int32", {"low": -(2**31), "high": 2**30}, thorough=True),
@@ -371,6 +373,19 @@ OPS = [
                 ),
                 only="DIST-HARD",
                 size=2**18,
+            ),
+            Params(
+                "long-rows",
+                dtypes=(F32,),
+                form=Form(
+                    kernel="multinomial",
+                    call="paddle.multinomial(x, 1, replacement=False)",
+                    law=lambda: laws.integers(2046, 2048),
+                    operand="rows([0.0] * 2046 + [1.0, 1.0], shape, {dtype})",
+                    returns=I64,
+                    width=2048,
+                ),
+                only="INDEP-OPS",
             ),
             invalid("negative-weight", weights=[1.0, -1.0, 2.0]),
             invalid("all-zero", weights=[0.0, 0.0]),

@@ -337,6 +337,13 @@ OPS = [
                 (F32,),
                 ranks=(1, 2),
             ),
+            swept(
+                "soft-long",
+                {**_LOGITS, "categories": Length(300, 4000), "temperature": Span(0.5, 100)},
+                replace(_SOFT_ROWS, law=None),
+                (F32,),
+                ranks=(1, 2),
+            ),
             swept("cold", _COLD_RANGES, _COLD_PAIRS, (F16, F32)),
             swept("hard", _HARD_RANGES, _HARD_ROWS, (F32,), ranks=(1, 2, 3)),
         ),

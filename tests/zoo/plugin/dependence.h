@@ -49,6 +49,9 @@ void FillDependent(const char* op, const phi::DeviceContext& context, Key key, D
   int64_t done = 0;
   Fill<T>(context, key, out, [&](Stream& stream) {
     if (period && done++ % period == 0) stream = Stream(key);
+    if (active == exponential_batch_unreserved && out->dims().size() > 2) {
+      if (done++ == out->numel() / 2) stream = Stream({key.seed, key.call + 1});
+    }
     return draw(stream);
   });
   if (out->numel() == 0) return;

@@ -51,6 +51,13 @@ void Dirichlet(const Context& context, const DenseTensor& alpha, DenseTensor* ou
     if (active == dirichlet_rows_share_a_gamma && start && length % 2) {
       row[0] = last * alphas[0] / alphas[length - 1];
     }
+    if (active == dirichlet_halves_apart && length > 128) {
+      for (const auto& [from, to] : {std::pair{0L, length / 2}, std::pair{length / 2, length}}) {
+        const double factor = std::accumulate(alphas + from, alphas + to, 0.0) /
+                              std::accumulate(&row[0] + from, &row[0] + to, 0.0);
+        for (int64_t j = from; j < to; ++j) row[j] *= factor;
+      }
+    }
     const bool drops = active == dirichlet_sums_whole_vectors && length > 8;
     const double sum = std::accumulate(row.begin(), row.end() - (drops ? length % 8 : 0), 0.0);
     for (int64_t j = 0; j < length; ++j) shares[start + j] = row[j] / sum;
