@@ -340,7 +340,7 @@ OPS = [
             swept(
                 "soft-long",
                 {**_LOGITS, "categories": Length(300, 4000), "temperature": Span(0.5, 100)},
-                replace(_SOFT_ROWS, law=None),
+                replace(_SOFT_ROWS, law=None, view="y"),
                 (F32,),
                 ranks=(1, 2),
             ),
