@@ -47,6 +47,7 @@ def of_one_call(
     x, flat, both = draw(DRAWS), rng.random(DRAWS), (law, laws.uniform(0, 1))
     yield partial(dependence.every_lag, x, law)
     yield partial(blocks.sums_vary, x, law, (4, 32, 256))
+    yield partial(neighbours.last_in_row, x, 32, law)
     yield partial(dependence.series, x, law, dtype)
     yield partial(neighbours.in_line, x[:4096], flat[:4096], both, (1, 2, 4))
     yield partial(neighbours.in_columns, x[:2048].reshape(512, 4), flat.reshape(512, 32), both)

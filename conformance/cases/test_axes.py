@@ -24,6 +24,7 @@ SHAPES = (
     [4, 64, 128],
     [7, 16, 15, 20],
     [2, 3, 5, 33, 32],
+    [127, 259],
 )
 BATCHES = ([8, 4096], [1031, 33], [2**15, 1])
 
@@ -43,15 +44,16 @@ def assert_independent(trial: Trial, drawn: Traced, shape: list[int], alpha: flo
     """A step along any axis is a lag of the flat values, so every lag is tried."""
     x, where = drawn.value, f"in a tensor of shape {shape}"
     trial.absorb(x)
-    readings = dependence.every_lag(x, trial.cell.law, alpha / 3)
+    readings = dependence.every_lag(x, trial.cell.law, alpha / 4)
     for index, reading in enumerate(readings):
         steps = np.unravel_index(reading.arguments[0] * int(np.prod(shape)) // len(x), shape)
         if len(shape) > 1 and len(axes := np.flatnonzero(steps)) == 1:
             readings[index] = replace(reading, fault=f"along axis {axes[0]}, {reading.fault}")
     # Where nearly all values are equal, runs repeat by chance.
     if np.unique(x[:4096], return_counts=True)[1].max() < 0.9 * 4096:
-        readings += order.repeats(x, alpha / 3)
-    readings += blocks.sums_vary(x, trial.cell.law, shape[-1:], alpha / 3)
+        readings += order.repeats(x, alpha / 4)
+    readings += blocks.sums_vary(x, trial.cell.law, shape[-1:], alpha / 4)
+    readings += neighbours.last_in_row(x, shape[-1], trial.cell.law, alpha / 4)
     assert_readings(trial, readings, where, drawn)
 
 

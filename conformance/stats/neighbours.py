@@ -6,6 +6,7 @@ hypergeometric, whatever the distributions. Reproductions print the functions th
 
 import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,11 @@ def marked_in_line(a: Array, b: Array, shift: int, stride: int, one: Rule, other
 
 def marked_in_columns(a: Array, b: Array, i: int, j: int, one: Rule, other: Rule) -> int:
     return int(np.count_nonzero(marks(a[:, i], *one) & marks(b[:, j], *other)))
+
+
+def marked_with_last(x: Array, width: int, i: int, one: Rule, other: Rule) -> int:
+    rows = x.reshape(-1, width)
+    return marked_in_columns(rows, rows, i, -1, one, other)
 
 
 def in_line(
@@ -90,6 +96,17 @@ def in_columns(a: Array, b: Array, laws: tuple[Law, Law], alpha: float) -> list[
     fault = f"value {i} of the first depends on value {j} of the second"
     each = alpha / (len(found) * a.shape[1] * b.shape[1])
     return [_reading(fault, (a[:, i], b[:, j]), each, marked_in_columns, (i, j, one, other))]
+
+
+def last_in_row(x: Array, width: int, law: Law, alpha: float) -> list[Reading]:
+    """A row's last value, which a kernel may treat apart, says nothing about its other values."""
+    if not 1 < width <= len(x) // 64:
+        return []
+    rows = x.reshape(-1, width)
+    (found,) = in_columns(rows[:, :-1], rows[:, -1:], (law, law), alpha)
+    i, _, *rules = found.arguments
+    fault = f"the last value of a row depends on its value {i}"
+    return [replace(found, fault=fault, measure=marked_with_last, arguments=(width, i, *rules))]
 
 
 def _rules(law: Law) -> tuple[Rule, Rule]:

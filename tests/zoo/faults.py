@@ -259,6 +259,8 @@ FAULTS: list[Fault] = [
     Fault("exponential_batch_unreserved", "exponential", "float32", "INDEP-OPS"),
     # Past 128 categories, each half of a row is normalised alone.
     Fault("dirichlet_halves_apart", "dirichlet", "float32", "DIST-SWEEP"),
+    # What a row has past its last multiple of 32 repeats the 32 values before it.
+    Fault("exponential_row_tail_repeats", "exponential", "float32", "INDEP-AXES"),
     # The words are xorshift32's.
     Fault("uniform_xorshift", "uniform", "float32", "INDEP-SERIES"),
     # The first row of concentrations stands in for all.

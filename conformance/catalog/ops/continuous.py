@@ -223,6 +223,9 @@ OPS = [
             Params("one", {"alpha": 1.0}),
             Params("tiny", {"alpha": 2.0**-7}, dtypes=WIDE),
             Params("huge", {"alpha": 2.0**20}, dtypes=WIDE),
+            # Without its test of acceptance, the usual sampler's variance is too high by only 1/9.
+            Params("past-four", {"alpha": 4.3}, dtypes=(F32,), only="DIST-HARD", size=2**20),
+            Params("past-ten", {"alpha": 10.3}, dtypes=(F32,), only="DIST-HARD", size=2**21),
             # A normal differs from this only by a skew of 0.028.
             Params("skew", {"alpha": 5000.5}, dtypes=(F32,), only="DIST-HARD", size=2**21),
             Params(

@@ -62,6 +62,12 @@ void FillDependent(const char* op, const phi::DeviceContext& context, Key key, D
       if (places.Below(16) == 0) values[i] = values[i - 100003];
     }
   }
+  if (active == exponential_row_tail_repeats && out->dims().size() > 1) {
+    const int64_t width = out->dims()[out->dims().size() - 1];
+    for (int64_t i = 0; width > 32 && i < out->numel(); ++i) {
+      if (i % width >= width / 32 * 32) values[i] = values[i - 32];
+    }
+  }
   if (const double gap = StuckOneIn()) {
     const auto next = [&] { return static_cast<int64_t>(gap * StandardExponential(places)); };
     for (int64_t i = next(); i < out->numel(); i += next()) values[i] = static_cast<T>(2.5f);
