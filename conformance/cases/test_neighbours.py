@@ -24,9 +24,10 @@ from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import requirement, sampled
 from conformance.stats import laws, neighbours
 
-SIZE = 2**13
+# A kernel that rounds its number of tiles down reserves too few words only at a ragged size.
+SIZE, RAGGED = 2**13, 2**13 - 93
 LARGE, LARGE_ON_CPU = 2**20, 2**16
-SHORT, SHORT_UNIFORM, ROUNDS = 4, 32, 384
+SHORT, SHORT_UNIFORM, ROUNDS = 7, 32, 384
 STRIDES = (1, 2, 4)
 BATCHES = ([8, 1024], [4, 16, 128], [2, 4, 32, 32], [2, 2, 2, 32, 32])
 
@@ -99,7 +100,7 @@ def test_neighbours(trial: Trial) -> None:
     trial.reseed()
     usable = uniform_moves_on(trial)
     before = call(trial, uniform, SIZE, "uniform_")
-    first, second = call(trial, cell, SIZE), call(trial, cell, SIZE)
+    first, second = call(trial, cell, SIZE), call(trial, cell, RAGGED)
     after = call(trial, uniform, SIZE, "uniform_")
     if usable:
         assert_unrelated(trial, before, first, "after uniform", share)

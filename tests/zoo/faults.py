@@ -261,6 +261,8 @@ FAULTS: list[Fault] = [
     Fault("dirichlet_halves_apart", "dirichlet", "float32", "DIST-SWEEP"),
     # What a row has past its last multiple of 32 repeats the 32 values before it.
     Fault("exponential_row_tail_repeats", "exponential", "float32", "INDEP-AXES"),
+    # What a call has past its last multiple of 1,024 takes the next call's words.
+    Fault("exponential_last_tile_unreserved", "exponential", "float32", "INDEP-OPS"),
     # The words are xorshift32's.
     Fault("uniform_xorshift", "uniform", "float32", "INDEP-SERIES"),
     # The first row of concentrations stands in for all.

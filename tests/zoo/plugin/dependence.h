@@ -29,6 +29,13 @@ inline int64_t RestartPeriod(const phi::DDim& shape) {
   return 0;
 }
 
+// After how many elements the next call's words are taken, or 0.
+inline int64_t Reserved(const phi::DDim& shape) {
+  const int64_t size = common::product(shape);
+  if (active == exponential_batch_unreserved && shape.size() > 2) return size / 2;
+  return active == exponential_last_tile_unreserved ? size / 1024 * 1024 : 0;
+}
+
 inline double StuckOneIn() {
   switch (active) {
     case uniform_seldom_stuck:
@@ -45,13 +52,11 @@ void FillDependent(const char* op, const phi::DeviceContext& context, Key key, D
                    Draw draw) {
   if (kChosen.op != op) return Fill<T>(context, key, out, draw);
   key = NeighbourKey(key, sizeof(T));
-  const int64_t period = RestartPeriod(out->dims());
+  const int64_t period = RestartPeriod(out->dims()), reserved = Reserved(out->dims());
   int64_t done = 0;
   Fill<T>(context, key, out, [&](Stream& stream) {
     if (period && done++ % period == 0) stream = Stream(key);
-    if (active == exponential_batch_unreserved && out->dims().size() > 2) {
-      if (done++ == out->numel() / 2) stream = Stream({key.seed, key.call + 1});
-    }
+    if (reserved && done++ == reserved) stream = Stream({key.seed, key.call + 1});
     return draw(stream);
   });
   if (out->numel() == 0) return;
