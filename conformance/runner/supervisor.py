@@ -18,6 +18,7 @@ from conformance.backend.sample import Progress
 from conformance.backend.script import Finding
 from conformance.backend.trial import Job
 from conformance.catalog.case import Case
+from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
 from conformance.catalog.target import Target
 from conformance.report.model import Result, blank_result
@@ -33,7 +34,11 @@ MOST_FAILED_STARTS = 3
 
 
 class Supervisor:
-    """One for each pytest process. With `in_process`, for debuggers, there is no kernel process."""
+    """One for each pytest process. `in_process`, for debuggers, runs cases in that process itself.
+
+    A case that a known defect may crash or hang still gets a kernel process, unless it was
+    selected by its id.
+    """
 
     def __init__(
         self,
@@ -97,7 +102,8 @@ class Supervisor:
         target = plan.targets[case.device]
         pin = matrix.pin_of(case)
         job = Job(case, function, arguments, target, plan.seed, plan.tier, pin, alpha=plan.alpha)
-        if self.in_process:
+        deadly = (defect.ends_process(target, case) for defect in DEFECTS.values())
+        if self.in_process and (plan.ids or not any(deadly)):
             return self._attempt_here(job)
         kernel = (case.device, cell.form.kernel if cell else "")
         always = (*kernel, cell and cell.kernel_dtype)

@@ -82,3 +82,10 @@ def test_exit_in_pytests_own_process_is_no_success(suite, zoo_plugin, fault, op,
     assert run.status == 1, run.output
     assert "the process ended with status 0 in the case " in run.output
     assert run.report["verdict"]["complete"] is False
+
+
+def test_known_hangs_and_crashes_do_not_end_a_run_without_kernel_processes(suite):
+    selection = ("--rng-op=poisson,random", "--rng-dtype=fp64,int64")
+    run = suite(*selection, "-k", "past-int32 or empty-range", "-n", "0", "-W", "error")
+    assert run.status == 0, run.output
+    assert {d for r in run.results(outcome="known-defect") for d in r["defects"]} >= {"C7", "C12"}

@@ -167,6 +167,14 @@ class Defect:
         signs = (sign for sign in self.signs if predicted or not sign.predicts)
         return any(sign.matches(case, finding) for sign in signs) and self.excuses(target, case)
 
+    def ends_process(self, target: "Target", case: Case) -> bool:
+        """Whether it may make this case crash or hang."""
+        return any(
+            sign.matches(case, {"symptom": symptom, "message": sign.says, "figures": {}})
+            for sign in self.signs
+            for symptom in ("crashed", "timed-out")
+        ) and self.excuses(target, case)
+
     def excuses(self, target: "Target", case: Case) -> bool:
         """Whether the case runs code of a layer and a release that has this defect."""
         cell = case.cell
