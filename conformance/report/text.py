@@ -53,23 +53,22 @@ def failure(result: Result, folder: str) -> str:
 
 def rerun(report: Report, case_id: str) -> str:
     """The command that runs one case again as the report's run did."""
-    return f"{rerun_on(report, case_id.rpartition('/')[2])} {shlex.quote(case_id)}"
+    before, after = rerun_on(report, case_id.rpartition("/")[2])
+    return f"{before} {shlex.quote(case_id)} {after}"
 
 
-def rerun_on(report: Report, device: str) -> str:
-    """That command for a device, but for its last word, the case's id."""
+def rerun_on(report: Report, device: str) -> tuple[str, str]:
+    """That command for a device: what comes before the case's id, and what comes after it."""
     run = report["run"]
     own = (part for part in run.get("parts", [run]) if device in part["selection"]["devices"])
     profile = next((part["profile"] for part in own if part.get("profile")), None)
-    return shlex.join(
-        [
-            *("pytest", "--pyargs", "conformance"),
-            *("--rng-seed", str(run["seed"]), "--rng-tier", run["tier"]),
-            *(["--rng-profile", profile] if profile else []),
-            *(["--rng-strict"] if run["strict"] else []),
-            *("--rng-report", "reports/rerun", "--rng-case"),
-        ]
-    )
+    after = [
+        *("--rng-seed", str(run["seed"]), "--rng-tier", run["tier"]),
+        *(["--rng-profile", profile] if profile else []),
+        *(["--rng-strict"] if run["strict"] else []),
+        *("--rng-report", "reports/rerun"),
+    ]
+    return "pytest --pyargs conformance --rng-case", shlex.join(after)
 
 
 def summary(report: Report) -> list[str]:

@@ -35,7 +35,8 @@ function fill(body, item) {
   const device = item.id.split("/").pop();
   if (Object.hasOwn(data.rerun, device)) {
     add(body, "p", "To run it again:");
-    add(body, "pre", `${data.rerun[device]} ${quoted(item.id)}`);
+    const [before, after] = data.rerun[device];
+    add(body, "pre", `${before} ${quoted(item.id)} ${after}`);
   }
   if (item.repro) {
     add(body, "p", "A standalone program that exits 1 while the fault is there:");
