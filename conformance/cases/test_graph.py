@@ -28,8 +28,8 @@ def require_graph_helpers(trial: Trial, builder: Function) -> None:
     """A helper that works in eager mode may still be broken in a graph, or be missing."""
     declared = trial.target.rulebook.helpers_of(trial.case)
     plain = graphs.to_static if builder in COMPILERS else graphs.executor
-    require_helpers(trial, [*declared, *trial.cell.form.helper_kernels], trial.cell.dtype, plain)
     cell, device = trial.cell, trial.device
+    require_helpers(trial, [*declared, *cell.form.helper_kernels], cell.dtype, plain)
     where = (cell.dtype, device.backends, device.traits.black_list)
     lacking = [name for name in cell.form.helpers if unavailable(name, *where)]
     if lacking and trial.run_once(graphs.follows_to_the_cpu, plain, *call(trial)).value:

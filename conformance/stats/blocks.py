@@ -40,7 +40,9 @@ def far_out_blocks(x: Array, length: int, centre: float, spread: float, power: i
 def sums_vary(x: Array, law: Law, lengths: Iterable[int], alpha: float) -> list[Reading]:
     """Real blocks and scrambled ones are alike, so the count of real ones is hypergeometric."""
     usable = [length for length in lengths if 1 < length <= len(x) // (2 * FEWEST_BLOCKS)]
-    scores, readings = halves(x, *law.standard) if usable else x, []
+    if not usable:
+        return []
+    scores, readings = halves(x, *law.standard), []
     for power, name in ((1, "values"), (2, "squares")):
         powers = scores**power
         for length in usable:
@@ -55,4 +57,4 @@ def sums_vary(x: Array, law: Law, lengths: Iterable[int], alpha: float) -> list[
                 Reading("blocks", fault, what, seen, low, high, far_out_blocks, arguments)
             )
     # Blocks of several lengths fail together, and one of them says it all.
-    return [next((reading for reading in readings if not reading.ok), r) for r in readings[:1]]
+    return [next((reading for reading in readings if not reading.ok), readings[0])]

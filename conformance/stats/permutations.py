@@ -132,8 +132,8 @@ def mixing(x: Array, alpha: float) -> list[Reading]:
     Counts drawn without replacement have lighter tails than the binomial ones used here.
     """
     n, chance, each = len(x), 1 / BANDS**2, alpha / 5
-    # Ascents are a sum of independent trials (their generating function has real roots), with a variance of (n + 1) / 12. A sort
-    # of random keys gives too many if equal keys keep their order.
+    # Ascents are a sum of independent trials (their generating function has real roots), with a
+    # variance of (n + 1) / 12. A sort of random keys gives too many if equal keys keep their order.
     margin = n * bounds.bernstein(n, (n + 1) / (12 * n), 1, each)
     limits = math.floor((n - 1) / 2 - margin), math.ceil((n - 1) / 2 + margin)
     faults = {False: "neighbours tend to one order", True: "k and k + 1 tend to one order"}
