@@ -44,8 +44,8 @@ class SweptCalls:
     promised: Function
 
 
-def _definer(cell: Cell, fields: dict[str, str], prefix: str = "") -> Function:
-    namespace: dict[str, Any] = {**vars(tensors), **vars(inputs), "paddle": paddle}
+def _definer(cell: Cell, fields: dict[str, str], prefix: str = "", **more: Any) -> Function:
+    namespace: dict[str, Any] = {**vars(tensors), **vars(inputs), "paddle": paddle, **more}
     namespace |= {"inf": np.inf, "nan": np.nan}
     # Kernels take some parameters as fp32 whatever the tensor's type.
     precision = formats.FLOATS.get(formats.part_of(cell.dtype), (24,))[0]
@@ -86,12 +86,17 @@ def compile_swept(cell: Cell, form: Form) -> SweptCalls:
     )
 
 
-def compile_calls(cell: Cell, form: Form, prefix: str = "") -> Calls:
-    """`prefix` keeps the functions of a second op in one reproduction apart."""
-    define = _definer(cell, {k: repr(v) for k, v in cell.params.values.items()}, prefix)
+def compile_calls(cell: Cell, form: Form, prefix: str = "", watch: Function | None = None) -> Calls:
+    """`prefix` keeps the functions of a second op in one reproduction apart.
+
+    Each output passes through `watch`, with the call's op seed and its operand.
+    """
+    fields = {k: repr(v) for k, v in cell.params.values.items()}
+    define = _definer(cell, fields, prefix, watch=watch)
+    result = f"return watch({{}}, seed{', x' * bool(form.operand)})" if watch else "return {}"
     call = [
-        *(["if seed:", f"    return {form.seeded}"] if form.seeded else []),
-        f"return {form.call}",
+        *(["if seed:", "    " + result.format(form.seeded)] if form.seeded else []),
+        result.format(form.call),
     ]
     operand = define("operand", "shape", f"return {form.operand}")
     sized = ["shape = [size]"] if re.search(r"(?<!\.)\bshape\b", form.call) else []

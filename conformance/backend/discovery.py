@@ -133,6 +133,7 @@ def _first_card(device: Device, registry: dict[str, dict[str, set[str]]]) -> Dev
         for kernel in KERNELS
     }
     wanted = (*KERNELS, *STRIDED_HELPERS)
+    rocm = device.kind == "gpu" and paddle.is_compiled_with_rocm()
     return replace(
         device,
         cards=eval(device.source(device.traits.count), {"paddle": paddle}),
@@ -142,8 +143,16 @@ def _first_card(device: Device, registry: dict[str, dict[str, set[str]]]) -> Dev
         near_misses={kernel: names for kernel, names in near.items() if names},
         black_listed=black_listed(device.traits.black_list),
         flags=_flags_set(),
-        rocm=device.kind == "gpu" and paddle.is_compiled_with_rocm(),
+        rocm=rocm,
+        fixed_grid=_fixed_grid() if device.kind == "gpu" or device.family else 0,
+        cinn=device.kind == "gpu" and not rocm and paddle.is_compiled_with_cinn(),
     )
+
+
+def _fixed_grid() -> int:
+    """Releases up to 3.3.1 do not have this flag, and ignore its variable."""
+    known, flag = paddle.base.core.globals(), "FLAGS_deterministic_rng"
+    return int(known[f"{flag}_grid"]) if flag in known.keys() and known[flag] else 0  # noqa: SIM118
 
 
 def _with_op_list(device: Device) -> Device:

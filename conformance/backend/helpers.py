@@ -2,18 +2,21 @@
 
 import contextlib
 from collections.abc import Iterable
+from functools import cache
 
 from conformance.backend.calls import Function
 from conformance.backend.child import beat
 from conformance.backend.probes.dispatch import unavailable
-from conformance.backend.probes.helpers import helper_output
+from conformance.backend.probes.helpers import helper_output, refused_in_graph
 from conformance.backend.script import Borrowing, Ended, Script, Unsupported
 from conformance.backend.trial import Trial
+from conformance.catalog.dtypes import HALF
 from conformance.catalog.helpers import HELPER_KERNELS
 from conformance.stats import formats, measures
 from conformance.stats.reading import Reading
 
 _works: dict[tuple[str, str, str, Function | None], bool] = {}
+_refused = cache(refused_in_graph)
 
 
 def judge_helper(script: Script, name: str, dtype: str, builder: Function | None) -> None:
@@ -56,3 +59,6 @@ def require_helpers(
         if not _works.get(key):
             message = f"needs the {dtype} helper kernel {name!r}, which is broken: see its own case"
             raise Unsupported("broken", f"{message}, CONTRACT-HELPER/helper-{name}", name)
+        if builder and dtype in HALF and _refused(helper.call, dtype):
+            message = f"needs the helper kernel {name!r}, which Paddle refuses in a graph in {dtype}"
+            raise Unsupported("graph-dtype", message, name)

@@ -120,6 +120,9 @@ def require_forward(trial: Trial) -> None:
         for used in (cell, plain_cell(kernel, cell.kernel_dtype)):  # the proof makes the plain call
             require_helpers(trial, used.form.helper_kernels, used.dtype)
     require_kernel(trial, kernel, cell.kernel_dtype, trial.target.owes(cell, kernel))
+    if not trial.job.named and (defect := trial.target.hazard_of(trial.case)):
+        message = f"not launched: by known defect {defect}, it may keep the card busy for ever"
+        raise Unsupported("hazard", f"{message}. To run it, select it with --rng-case", defect)
 
 
 def require_backward(trial: Trial) -> None:

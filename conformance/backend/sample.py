@@ -2,11 +2,13 @@
 
 import time
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
+from conformance.backend.calls import Calls
 from conformance.backend.child import beat
 from conformance.backend.crew import Crew, spare_cores
 from conformance.backend.probes import drawing
@@ -50,7 +52,7 @@ def sample_of(trial: Trial) -> Sample:
     if key not in _samples:
         _samples[key] = _draw(trial)
     sample = _samples[key]
-    trial.digest = sample.digest
+    trial.digest, trial.sampled = sample.digest, True
     return sample
 
 
@@ -59,6 +61,17 @@ def traced(trial: Trial, sample: Sample, part: int | None = None) -> Traced:
     values = trial.note(drawing.sample, trial.calls.values, *sample.plan)
     whole = part is None or len(sample.parts) == 1
     return values if whole else trial.note(drawing.one_part, values, part)
+
+
+def outputs_again(trial: Trial, calls: Calls) -> Iterator[Array]:
+    """The sample's whole outputs. Raises ValueError at the end if they were not the same."""
+    drawn, digest = sample_of(trial), 0
+    for y in map(read, drawing.outputs(calls.draw, *drawn.plan)):
+        beat(trial.transcript)
+        digest = zlib.crc32(calls.view(y).data, digest)
+        yield y
+    if digest != drawn.digest:
+        raise ValueError("the same seed gave another sample")
 
 
 def _draw(trial: Trial) -> Sample:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from conformance.backend.apis import lacking_api
-from conformance.backend.calls import Calls, compile_calls
+from conformance.backend.calls import Calls, SweptCalls, compile_calls, compile_swept
 from conformance.backend.program import Transcript
 from conformance.backend.script import Script, Traced, Unsupported, call_source
 from conformance.catalog.case import Case
@@ -42,6 +42,8 @@ class Job:
     broken: frozenset[tuple[str, str]] = frozenset()
     # The chance that a statistical case may fail a correct kernel.
     alpha: float = ALPHA
+    # Whether the user selected the case by its id.
+    named: bool = False
 
 
 class NoGolden(Exception):
@@ -57,6 +59,8 @@ class Trial(Script):
         # A checksum of what was drawn, and further keys for the result.
         self.digest: int | None = None
         self.extra: dict[str, Any] = {}
+        # Whether the case has judged its cell's large sample.
+        self.sampled = False
 
     @cached_property
     def cell(self) -> Cell:
@@ -82,6 +86,9 @@ class Trial(Script):
         if key not in _calls:
             _calls[key] = compile_calls(cell, form, prefix)
         return _calls[key]
+
+    def swept_calls(self, form: Form) -> SweptCalls:
+        return compile_swept(self.cell, form)
 
     @cached_property
     def seed(self) -> int:

@@ -45,6 +45,11 @@ def takes_any_shape(cell: Cell) -> bool:
     return cell.has(ANY_SHAPE) and usual
 
 
+def takes_a_batch(cell: Cell) -> bool:
+    """Whether the operand is one row of parameters, of which the op takes several too."""
+    return (cell.form.operand or "").startswith("tensor({")
+
+
 def mandatory(cell: Cell) -> bool:
     return cell.headline and (cell.op.name, cell.dtype) in MANDATORY
 

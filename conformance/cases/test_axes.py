@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from conformance.backend.calls import compile_swept
 from conformance.backend.probes import sequences, sweeping
 from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
-from conformance.cases.cells import in_main_dtype, own_kernel, takes_any_shape, widely_tested
+from conformance.cases.cells import in_main_dtype, own_kernel, takes_a_batch, takes_any_shape, widely_tested
 from conformance.catalog import points
 from conformance.catalog.op import ANY_SHAPE, Cell
 from conformance.catalog.ranges import Length
@@ -27,11 +26,6 @@ SHAPES = (
     [127, 259],
 )
 BATCHES = ([8, 4096], [1031, 33], [2**15, 1])
-
-
-def takes_a_batch(cell: Cell) -> bool:
-    """Whether the operand is one row of parameters, of which the op takes several too."""
-    return (cell.form.operand or "").startswith("tensor({")
 
 
 def enlarged(cell: Cell, shape: list[int]) -> list[int]:
@@ -100,7 +94,7 @@ def gives_rows(cell: Cell) -> bool:
 @requirement("INDEP-AXES", gives_rows, check="rows", statistical=True)
 def test_rows(trial: Trial) -> None:
     """No place of a row, such as its last category, says anything about any place of the next."""
-    calls, flat = compile_swept(trial.cell, trial.cell.form), laws.uniform(0.0, 1.0)
+    calls, flat = trial.swept_calls(trial.cell.form), laws.uniform(0.0, 1.0)
     chosen = points.for_rows(trial.cell, trial.seed)
     for point in chosen:
         even, odd, next_even = trial.run(sweeping.ranked_rows, calls.operand, calls.call, point)

@@ -7,16 +7,26 @@ from conformance.backend.probes import graphs, seeding
 from conformance.backend.probes.dispatch import unavailable
 from conformance.backend.script import Traced, Unsupported
 from conformance.backend.trial import SMALL, Trial
+from conformance.cases.cells import in_main_dtype
 from conformance.cases.test_gradient import assert_same_factors
 from conformance.catalog.dtypes import F32, I64
 from conformance.catalog.needs import BACKWARD, UNIFORM
-from conformance.catalog.op import FILLS, GRAPH, RANDOM, SCALES
+from conformance.catalog.op import FILLS, GRAPH, RANDOM, SCALES, Cell
+from conformance.catalog.target import Target
 from conformance.checks.exact import assert_differ, assert_none, assert_same_bits
-from conformance.runner.matrix import headline, requirement
+from conformance.checks.statistical import assert_readings
+from conformance.runner.matrix import headline, requirement, sampled
+from conformance.stats import order
 
 compiles = headline(GRAPH)
 MODES = {"to-static": graphs.to_static, "executor": graphs.executor}
-COMPILERS = (graphs.to_static, graphs.to_static_as_written)
+COMPILERS = (graphs.to_static, graphs.to_static_as_written, graphs.with_cinn)
+CINN = {"cinn": graphs.with_cinn}
+
+
+def has_cinn(target: Target, tier: str, cell: Cell | None) -> bool:
+    """Compiling takes seconds, so each op is tried in one dtype."""
+    return bool(target.device.cinn and cell and in_main_dtype(cell))
 
 
 def call(trial: Trial) -> tuple[Function, Function, bool, int]:
@@ -53,6 +63,7 @@ def runs(trial: Trial, builder: Function) -> Traced:
     helpers=("concat",),
 )
 @requirement("GRAPH-CALLS", compiles, MODES, check="two-calls", helpers=("concat",))
+@requirement("GRAPH-CALLS", compiles, CINN, has_cinn, check="two-calls", helpers=("concat",))
 def test_two_calls(trial: Trial, builder: Function) -> None:
     """A compiler that takes random ops for pure ones merges the two."""
     require_graph_helpers(trial, builder)
@@ -61,6 +72,7 @@ def test_two_calls(trial: Trial, builder: Function) -> None:
 
 
 @requirement("GRAPH-ADVANCE", compiles, MODES, check="two-runs")
+@requirement("GRAPH-ADVANCE", compiles, CINN, has_cinn, check="two-runs")
 def test_two_runs(trial: Trial, builder: Function) -> None:
     """The second run of a graph draws new values."""
     first_run, second_run, _, _ = runs(trial, builder)
@@ -68,6 +80,7 @@ def test_two_runs(trial: Trial, builder: Function) -> None:
 
 
 @requirement("GRAPH-RESEED", compiles, MODES, check="reseed")
+@requirement("GRAPH-RESEED", compiles, CINN, has_cinn, check="reseed")
 @requirement(
     "GRAPH-RESEED",
     lambda cell: compiles(cell) and cell.op.core,
@@ -85,6 +98,16 @@ def test_equals_eager(trial: Trial) -> None:
     """From one seed, to_static and eager mode draw the same values."""
     compiled, _, _, eager = runs(trial, graphs.to_static)
     assert_same_bits(compiled, eager, "to_static and eager mode draw different values")
+
+
+@requirement("GRAPH-EAGER", sampled(compiles), CINN, has_cinn, check="like-eager", statistical=True)
+def test_like_eager(trial: Trial, builder: Function) -> None:
+    """A compiler may draw with code of its own, but from the same distribution."""
+    require_graph_helpers(trial, builder)
+    compiled = trial.run(graphs.many_runs, builder, *call(trial), trial.calls.view)
+    eager = trial.draw(2**16)
+    readings = order.alike(compiled.value, eager.value, trial.alpha)
+    assert_readings(trial, readings, "between a compiled graph and eager mode", compiled, eager)
 
 
 @requirement(

@@ -139,6 +139,8 @@ def test_positions_across_seeds(trial: Trial) -> None:
 def test_real_against_imaginary(trial: Trial) -> None:
     """The real and imaginary parts say nothing about each other."""
     trial.reseed()
-    both = trial.draw(2**19, trial.seed * trial.cell.params.op_seeded)
+    # On a card, this is past two rows of the largest grid.
+    size = 2**19 if trial.device.kind == "cpu" else 2**20
+    both = trial.draw(size, trial.seed * trial.cell.params.op_seeded)
     real, imaginary = both[0::2], both[1::2]
     assert_unrelated(trial, real, imaginary, "between the real and imaginary parts")

@@ -13,6 +13,7 @@ from conformance.cases.cells import (
     first_of,
     in_main_dtype,
     own_random_kernel,
+    takes_a_batch,
     takes_any_shape,
     widely_tested,
 )
@@ -28,6 +29,10 @@ from conformance.stats import laws, neighbours
 SIZE, RAGGED = 2**13, 2**13 - 93
 LARGE, LARGE_ON_CPU = 2**20, 2**16
 SHORT, SHORT_UNIFORM, ROUNDS = 7, 32, 384
+# A grid has at most 65,535 rows of blocks.
+TALL_BATCH = [2**17, 1]
+# Within one row of any card's grid, so that element i of each op has the same thread.
+ONE_ROW = 2**15
 STRIDES = (1, 2, 4)
 BATCHES = ([8, 1024], [4, 16, 128], [2, 4, 32, 32], [2, 2, 2, 32, 32])
 
@@ -167,3 +172,41 @@ def test_large_call(trial: Trial) -> None:
     both = (large.law, after.law)
     readings = neighbours.in_line(large.drawn.value, after.drawn.value, both, [1], trial.alpha)
     assert_readings(trial, readings, "in a large call before uniform", large.drawn, after.drawn)
+
+
+@requirement(
+    "INDEP-OPS",
+    lambda cell: advances(cell) and takes_a_batch(cell) and cell.headline and in_main_dtype(cell),
+    check="tall-batch",
+    needs=(UNIFORM,),
+    statistical=True,
+)
+def test_tall_batch(trial: Trial) -> None:
+    """With more rows than a grid has, a thread draws for several, and must reserve for them all."""
+    cell, calls, share = trial.cell, trial.calls, trial.alpha / 2
+    trial.reseed()
+    how = (calls.operand, calls.apply, calls.view, cell.dtype, TALL_BATCH)
+    first, second = (trial.run(sequences.in_batch, *how) for _ in range(2))
+    after = call(trial, plain_cell("uniform", F32), 2**17, "uniform_")
+    readings = neighbours.in_line(first.value, second.value, (cell.law, cell.law), [1], share)
+    assert_readings(trial, readings, f"between two calls of {TALL_BATCH[0]:,} rows", first, second)
+    # A row has a block of threads to itself.
+    every_block = after.drawn[::128]
+    readings = neighbours.in_line(second.value, every_block.value, (cell.law, after.law), [1], share)
+    assert_readings(trial, readings, "in such a call before uniform", second, every_block)
+
+
+@requirement(
+    "INDEP-OPS",
+    lambda c: sampled(advances)(c) and in_main_dtype(c) and not c.wraps and c.form.width == 1,
+    check="far-values",
+    needs=(UNIFORM,),
+    statistical=True,
+)
+def test_far_values(trial: Trial) -> None:
+    """A sampler that loops takes most words for its rarest values, and must reserve those too."""
+    (uniform, _), rounds = uniform_values(trial), 1 if trial.device.kind == "cpu" else 64
+    trial.reseed()
+    own, after = trial.run(sequences.alternating, trial.calls.values, uniform, [ONE_ROW] * 2, rounds)
+    readings = neighbours.after_far_values(own.value, after.value, trial.alpha)
+    assert_readings(trial, readings, "before uniform", own, after)

@@ -6,11 +6,13 @@ from conformance.cases.cells import in_main_dtype, widely_tested
 from conformance.catalog.op import PERMUTES, Cell
 from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement, sampled
-from conformance.stats import blocks, dependence, permutations, recurrences
+from conformance.stats import blocks, dependence, measures, permutations, recurrences
 
 # The length of a permutation, and how many are drawn. Kernels switch algorithm with the length.
 SHUFFLES = {13: 512, 100: 128, 1025: 64, 2**14 + 1: 8, 2**17 + 3: 4}
 LONGEST_SHUFFLE = {2**20 + 1: 3}
+# The same for short ones, in steps of STEP calls. The CPU's quick tier takes one step of each.
+SHORT_SHUFFLES, STEP = {2: 24, 5: 8}, 2**12
 
 
 @requirement(
@@ -99,6 +101,24 @@ def test_cycles(trial: Trial) -> None:
         rows = trial.run(drawing.repeated, trial.calls.values, length, times)
         readings = permutations.cycles(rows.value, trial.alpha / len(shuffles))
         assert_readings(trial, readings, f"in permutations of {length:,} items", rows)
+
+
+@requirement(
+    "DIST-PERMUTATION",
+    lambda cell: headline(PERMUTES)(cell) and in_main_dtype(cell),
+    check="short",
+    statistical=True,
+)
+def test_short(trial: Trial) -> None:
+    """Two items come in order half of the time, and five have no leaning either."""
+    brief = trial.device.kind == "cpu" and trial.job.tier == "quick"
+    trial.reseed()
+    for length, steps in SHORT_SHUFFLES.items():
+        how = (drawing.repeated, trial.calls.values, length, STEP)
+        parts = [trial.run(*how) for _ in range(1 if brief else steps)]
+        rows = trial.run(measures.joined, *parts)
+        reading = permutations.short_ascents(rows.value, trial.alpha / len(SHORT_SHUFFLES))
+        assert_readings(trial, [reading], f"in permutations of {length} items", rows)
 
 
 @requirement("DIST-PERMUTATION", headline(PERMUTES), check="distant-pairs", statistical=True)

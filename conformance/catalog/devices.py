@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from conformance.catalog.dtypes import F32
+from conformance.streams.grid import BLOCK, Card
 
 # Every backend must have these, with or without a profile.
 MANDATORY = tuple((op, F32) for op in ("gaussian", "gaussian_inplace", "truncated_gaussian_random"))
@@ -23,7 +24,7 @@ class Kind:
     # generation to its dtypes there. Any other dtype runs on the CPU, even with the fallback off.
     generation: str | None = None
     op_list: str | None = None
-    # Whose code its kernels are, "cpu" or "cuda": for all of them under None, or by kernel.
+    # Whose code its kernels are, as a layer of known defects: for all under None, or by kernel.
     engines: dict[str | None, str] = field(default_factory=dict)
     # Backward kernels that Paddle does not ship for it.
     no_backward: tuple[str, ...] = ()
@@ -47,9 +48,14 @@ KINDS = {
         black_list="XPU_BLACK_LIST",
         generation=f"{_CORE}.get_xpu_device_version({{index}})",
         op_list=f"{_CORE}.get_xpu_device_op_support_types",
-        # The truncated kernel runs the CPU's code on the host. The others key a closed generator
-        # with a word from the host's engine.
-        engines={None: "xpu", "truncated_gaussian_random": "cpu"},
+        # The truncated kernel runs the CPU's code on the host, and two more have host code of their
+        # own. The others key a closed generator with a word from the host's engine.
+        engines={
+            None: "xpu",
+            "truncated_gaussian_random": "cpu",
+            "randperm": "xpu-host",
+            "uniform_inplace": "xpu-host",
+        },
         no_backward=tuple(f"gaussian_inplace_grad {t}" for t in ("float16", "bfloat16", "float32")),
     ),
 }
@@ -91,6 +97,10 @@ class Device:
     rocm: bool = False
     # Those of catalog.flags that are set, as NAME=VALUE.
     flags: list[str] = field(default_factory=list)
+    # With FLAGS_deterministic_rng, in a build that has it: the most blocks in a launch.
+    fixed_grid: int = 0
+    # Whether to_static can compile for it with CINN.
+    cinn: bool = False
 
     @property
     def name(self) -> str:
@@ -105,10 +115,17 @@ class Device:
         return None if self.kind in KINDS else "plugin"
 
     @property
+    def geometry(self) -> Card | None:
+        """What the model of Paddle's CUDA stream needs to know, if this is a CUDA card."""
+        if not self.multiprocessors:
+            return None
+        return Card(self.multiprocessors, self.threads_per_multiprocessor, self.fixed_grid)
+
+    @property
     def boundaries(self) -> list[int]:
         """Sizes around one block and, on a CUDA card, around one and four rows of its grid."""
-        grid = self.multiprocessors * self.threads_per_multiprocessor
-        return [size + step for size in (256, grid, 4 * grid) if size for step in (-1, 0, 1)]
+        grid = self.fixed_grid * BLOCK or self.multiprocessors * self.threads_per_multiprocessor
+        return [size + step for size in (BLOCK, grid, 4 * grid) if size for step in (-1, 0, 1)]
 
     @property
     def backends(self) -> list[str]:

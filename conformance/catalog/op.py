@@ -52,6 +52,14 @@ class Older(NamedTuple):
     seeded: str | None = None
 
 
+class Model(NamedTuple):
+    """The op of conformance.streams that predicts a call's output."""
+
+    op: str
+    # Its parameters, if they are not the set's values. It takes those by name, and the operand `x`.
+    params: Callable[..., Mapping[str, Any]] | None = None
+
+
 @dataclass(frozen=True)
 class Form:
     """One way to call an op, and how to read what it returns."""
@@ -90,6 +98,8 @@ class Form:
     gradients: tuple[Gradient, ...] = ()
     smooth: str | None = None
     ulps: int = 2
+    # A form that changes the call must change this too. One that changes the operand need not.
+    model: Model | None = None
 
     @property
     def kernels(self) -> tuple[str, ...]:

@@ -27,12 +27,15 @@ class Point(TypedDict):
 
 def by_name(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
     """Calls a function with those of the values that it names."""
-    return function(**{name: values[name] for name in _names(function) if name in values})
+    names = _names(function)
+    return function(**{k: v for k, v in values.items() if names is None or k in names})
 
 
 @cache
-def _names(function: Callable[..., Any]) -> tuple[str, ...]:
-    return tuple(inspect.signature(function).parameters)
+def _names(function: Callable[..., Any]) -> tuple[str, ...] | None:
+    """None if it takes any."""
+    taken = inspect.signature(function).parameters
+    return None if any(p.kind is p.VAR_KEYWORD for p in taken.values()) else tuple(taken)
 
 
 def over_parameters(cell: Cell, seed: int) -> list[Point]:
@@ -41,7 +44,7 @@ def over_parameters(cell: Cell, seed: int) -> list[Point]:
     given = [span for span in cell.params.values.values() if not isinstance(span, Derived)]
     if all(isinstance(span, Span) and span.each for span in given):
         sizes = rng.integers(2**9, 2**10, count // 12) * count
-        points = _points(cell, rng, sizes.tolist(), entries=64)
+        points = _points(cell, rng, sizes.tolist(), entries=64, shared=False)
         if len(given) > 1:
             points += _points(cell, rng, rng.integers(2**11, 2**12, count // 2).tolist(), entries=3)
         return points
@@ -82,9 +85,12 @@ def _leads(cell: Cell) -> bool:
 
 
 def _points(
-    cell: Cell, rng: np.random.Generator, sizes: list[int], entries: int, reach: float = 1.0
+    cell: Cell, rng: np.random.Generator, sizes: list[int], entries: int, reach: float = 1.0, shared: bool = True
 ) -> list[Point]:
-    """A Latin hypercube: each range is cut into as many parts as it gets values."""
+    """A Latin hypercube: each range is cut into as many parts as it gets values.
+
+    With `shared`, the entries of every other point agree in one of their tensors.
+    """
     ranges = {**cell.params.values, "op_seed": Choice((False, False, bool(cell.form.seeded)))}
     each = [name for name, span in ranges.items() if isinstance(span, Span) and span.each]
     entries = entries if each else 1
@@ -108,7 +114,7 @@ def _points(
     for index, size in enumerate(sizes):
         rows = range(index * entries, (index + 1) * entries)
         given = [{name: column[row] for name, column in columns.items()} for row in rows]
-        if len(each) > 1 and entries < 64 and index % 2:
+        if len(each) > 1 and shared and index % 2:
             # A kernel may set up its sampler again only when one of its inputs changes.
             same = each[index // 2 % len(each)]
             given = [entry | {same: given[0][same]} for entry in given]

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from functools import cache
+from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
-from conformance.catalog.dtypes import BF16, C64, C128, F16
+from conformance.catalog.dtypes import BF16, C64, C128, F16, F32
 from conformance.catalog.op import Cell, Form
 from conformance.catalog.ops import OPS
 
@@ -23,22 +24,51 @@ PLATFORM = "linux-x86_64-libstdc++"
 # The first release with each API that a case uses, and that is no op's.
 _API_SINCE = {"paddle.Generator": "3.3.1"}
 # The first release in which Paddle's own devices have a kernel for a dtype.
-_KERNEL_SINCE = {
+_KERNEL_SINCE: dict[tuple[str, str, str], str | None] = {
     **{("cpu", "gaussian", dtype): "3.0.0" for dtype in (F16, BF16, C64, C128)},
     **{("cpu", "gaussian_inplace", dtype): "3.0.0" for dtype in (C64, C128)},
     **{("cpu", "uniform", dtype): "3.3.1" for dtype in (C64, C128)},
     **{("cpu", kernel, F16): "3.0.0" for kernel in ("uniform", "dropout")},
     **{(kind, "truncated_gaussian_random", BF16): "3.3.1" for kind in ("cpu", "gpu")},
     # XPU's source was read at this release only.
-    **{
-        ("xpu", k, dtype): "3.3.1"
-        for k in ("gaussian", "gaussian_inplace")
-        for dtype in (F16, BF16)
-    },
-    ("xpu", "gaussian_inplace", "float32"): "3.3.1",
+    **{("xpu", "gaussian", dtype): "3.3.1" for dtype in (F16, BF16)},
+    # Pull 76874 added it in December 2025, for one generation of cards. No release is known to have it.
+    ("xpu", "gaussian_inplace", F32): None,
 }
-# The CUDA model's minstd paths (truncated, and any op seed) were checked against this release only.
-_MINSTD_SINCE = "3.3.1"
+# The CUDA model was checked against this release only, but for these ops with no op seed.
+_MODEL_SINCE = "3.3.1"
+_MODELLED_IN_ALL = ("gaussian", "gaussian_inplace", "random", "randint", "uniform", "uniform_inplace")
+
+
+class Change(NamedTuple):
+    """A pull request that changed a stream after the newest release. No dtypes: all."""
+
+    pull: int
+    what: str
+    engines: tuple[str, ...]
+    # Names of ops, or of the kernels that they call.
+    ops: tuple[str, ...]
+    dtypes: tuple[str, ...] = ()
+
+
+_KAIMING = ("initializer_kaiming_normal", "initializer_kaiming_uniform")
+LATER_CHANGES = (
+    Change(79703, "the kernel is Philox with rejection", ("cuda",), ("truncated_gaussian_random",)),
+    Change(
+        79130,
+        "a value that rounds to max becomes min",
+        ("cuda",),
+        ("uniform", "uniform_inplace"),
+        (F16, BF16),
+    ),
+    Change(
+        79292,
+        "gaussian and Kaiming values change",
+        ("cpu", "cuda"),
+        ("gaussian", "gaussian_inplace", *_KAIMING),
+    ),
+    Change(78614, "a flag selects a new algorithm", ("cpu",), ("randperm",)),
+)
 
 
 @cache
@@ -75,12 +105,23 @@ def has_api(name: str, version: str) -> bool:
 
 
 def has_kernel(kind: str, kernel: str, dtype: str, version: str) -> bool:
-    return _reaches(version, _KERNEL_SINCE.get((kind, kernel, dtype), OLDEST))
+    since = _KERNEL_SINCE.get((kind, kernel, dtype), OLDEST)
+    return since is not None and _reaches(version, since)
 
 
 def cuda_model_holds(op: str, op_seed: int, version: str) -> bool:
-    minstd = op_seed or op == "truncated_gaussian_random"
-    return not minstd or _reaches(version, _MINSTD_SINCE)
+    return (op in _MODELLED_IN_ALL and not op_seed) or _reaches(version, _MODEL_SINCE)
+
+
+def later_changes(cell: Cell, engine: str | None) -> list[Change]:
+    """Those that may have changed this cell's stream."""
+    return [
+        change
+        for change in LATER_CHANGES
+        if engine in change.engines
+        and {cell.op.name, cell.form.kernel} & set(change.ops)
+        and cell.dtype in (change.dtypes or cell.op.dtypes)
+    ]
 
 
 def form_in(cell: Cell, version: str) -> Form | None:

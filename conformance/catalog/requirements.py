@@ -152,7 +152,8 @@ _TABLE = {
         ("GRAPH-CALLS", MUST, "Two identical calls in one graph are separate draws.", _IID),
         ("GRAPH-ADVANCE", MUST, "Each run of a graph advances the generator.", _IID),
         ("GRAPH-RESEED", MUST, "A reseed makes a graph repeat.", _SEED),
-        ("GRAPH-EAGER", MUST, "A function gives the same draw under to_static as in eager mode.",
+        ("GRAPH-EAGER", MUST, "A function gives the same draw under to_static as in eager mode; "
+         "with CINN, the same distribution.",
          "The doc of to_static: the converted function does what the original does."),
         ("GRAPH-ORDER", SHOULD, "A program with two random ops gives one result for one seed.",
          "What users expect; the executor promises no order."),

@@ -18,6 +18,7 @@ from conformance.catalog.op import Cell, Form, Op, Params
 from conformance.catalog.ops import KERNELS, OPS, op_names
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.scenarios import SCENARIO_OF
+from conformance.streams import cuda
 
 PLUGIN = "plugin"
 Table = dict[str, Any]
@@ -82,6 +83,11 @@ def live() -> Rulebook:
             "op_names": {word: " ".join(ops) for word, ops in sorted(op_names().items())},
             "ops": {name: _op_row(op) for name, op in OPS.items()},
             "kinds": {kind: _kind_row(kind) for kind in (*KINDS, PLUGIN)},
+            "modelled": {
+                kernel: [" ".join(dtypes), _since(releases.cuda_model_holds, kernel, 0)]
+                for kernel, (_, dtypes) in cuda.KERNELS.items()
+                if kernel in KERNELS
+            },
             "needs": needs.NEEDS,
             "helpers": needs.HELPERS,
             "scenarios": SCENARIO_OF,
@@ -107,6 +113,7 @@ def _op_row(op: Op) -> Table:
         "own_kernel": op.own_kernel,
         # Whether Python builds the call or its operand from further kernels.
         "composite": op.wraps or not plain,
+        "helpers": op.form.helpers,
         "dtypes": " ".join(op.dtypes),
         "sets": " ".join(since),
         "since": {name: first for name, first in since.items() if first != releases.OLDEST},
@@ -122,7 +129,8 @@ def _op_row(op: Op) -> Table:
 
 def _op_from(name: str, row: Table) -> Op:
     def form(kernel: str, dtype: str | None = None, *more: str) -> Form:
-        return Form(kernel, "", None, kernel_dtype=dtype, more_kernels=more)
+        helpers = tuple(row.get("helpers", ()))
+        return Form(kernel, "", None, kernel_dtype=dtype, helpers=helpers, more_kernels=more)
 
     own = [row["kernel"]]
     params = tuple(Params(s, form=form(*row["kernels"].get(s, own))) for s in row["sets"].split())

@@ -47,14 +47,36 @@ class Target:
     def is_at_least(self, release: str) -> bool:
         return releases.rank(self.releases[0]) >= releases.rank(release)
 
-    def engine(self, kernel: str) -> str | None:
+    def engine(self, kernel: str, dtype: str | None = None) -> str | None:
         """Which of Paddle's own implementations a kernel is, if any."""
         if self.device.rocm:
-            return None
+            return "rocm"
         if self.kind == PLUGIN and kernel in self.profile.paddle_cuda_kernels:
-            return "cuda"
+            return None if self.why_unprovable(kernel, dtype) else "cuda"
         engines = self._own_rules["engines"]
         return engines.get(kernel, engines.get(""))
+
+    def why_unprovable(self, kernel: str, dtype: str | None) -> str | None:
+        """Why the model cannot show that a plug-in's kernel is Paddle's CUDA code."""
+        if "modelled" not in self.rulebook.table:  # list 1 fails a claim that it cannot prove
+            return None
+        dtypes, since = self.rulebook.table["modelled"].get(kernel, ("", ""))
+        if not self.device.multiprocessors:
+            return "the device reports no CUDA card"
+        if not dtypes or (dtype and dtype not in dtypes.split()):
+            return f"no model covers the {dtype} kernel {kernel!r}"
+        return None if self.is_at_least(since) else f"the model of {kernel!r} is that of {since}"
+
+    def hazard_of(self, case: Case) -> str | None:
+        """The id of a known defect that may keep this card busy for ever in this case.
+
+        A vendor may compile Paddle's CUDA code without saying so, so any CUDA card counts.
+        """
+        device, cell = self.device, case.cell
+        declared = cell and cell.form.kernel in self.profile.paddle_cuda_kernels
+        if not (device.kind == "gpu" or device.multiprocessors or declared):
+            return None
+        return next((d.id for d in self.rulebook.defects.values() if d.hangs_card(case)), None)
 
     def owes(self, cell: Cell, kernel: str) -> bool:
         """Whether `kernel` is required: its lack fails this cell, and is not `unsupported`."""

@@ -4,6 +4,7 @@ import datetime
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from conformance.catalog import releases, rulebook
@@ -19,12 +20,17 @@ from conformance.runner import matrix
 
 TIER = "full"
 _DAY = datetime.date.min
-# The profiles that bring further cases with them.
-_PROFILES = {
-    "always": Profile(),
-    "with waivers": Profile(waivers=(Waiver("", (), (), (), "", _DAY),)),
-    "with CUDA kernels": Profile(paddle_cuda_kernels=tuple(KERNELS)),
-}
+
+
+def _targets(kind: str) -> dict[str, Target]:
+    """A plain one, and those that bring further cases with them."""
+    plain = Target(Device(kind), releases.NEWEST, "", "", _DAY)
+    return {
+        "always": plain,
+        "with waivers": replace(plain, profile=Profile(waivers=(Waiver("", (), (), (), "", _DAY),))),
+        "with CUDA kernels": replace(plain, profile=Profile(paddle_cuda_kernels=tuple(KERNELS))),
+        "with CINN": replace(plain, device=Device(kind, cinn=True)),
+    }
 
 
 def freeze() -> str:
@@ -53,12 +59,7 @@ def _groups() -> list[dict[str, Any]]:
     """Checks that run on the same cells, devices and condition share an entry."""
     kinds: dict[tuple[Case, str], list[str]] = defaultdict(list)
     for kind in rulebook.live().table["kinds"]:
-        found = {
-            when: set(
-                matrix.cases_for(Target(Device(kind), releases.NEWEST, "", "", _DAY, p), TIER)
-            )
-            for when, p in _PROFILES.items()
-        }
+        found = {when: set(matrix.cases_for(t, TIER)) for when, t in _targets(kind).items()}
         for when, cases in found.items():
             for case in cases if when == "always" else cases - found["always"]:
                 kinds[case._replace(device=""), when].append(kind)

@@ -98,6 +98,7 @@ class MustPass(Rulebook):
                     "always": True,
                     "with waivers": bool(profile.waivers),
                     "with CUDA kernels": op in profile.paddle_cuda_kernels,
+                    "with CINN": subject.device.cinn,
                 }
                 for check in group["checks"] if holds[group["when"]] else ():
                     yield self._case(check, op, dtype, params, subject.device.name)

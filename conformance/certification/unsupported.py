@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from conformance.catalog import releases
-from conformance.catalog.dtypes import F32
+from conformance.catalog.dtypes import F32, HALF
 from conformance.catalog.needs import NO_FALLBACK, STRIDED_HELPERS, TWIN, VIEWS
 from conformance.catalog.op import Cell
 from conformance.certification.mustpass import Listed, Subject
@@ -67,6 +67,13 @@ class Excuses:
             return None if shown else f"the case of the helper {lacks!r} does not show it broken"
         if cause == "flag" and (gap := subject.gap_of(case)) and gap.flag == lacks:
             return None
+        if cause == "graph-dtype" and case.dtype in HALF and _in_graph(case, lacks):
+            return None
+        if cause == "hazard" and subject.hazard_of(case) == lacks:
+            return None
+        if cause == "unproven" and cell and case.requirement == "DISPATCH-ENGINE":
+            provable = not subject.why_unprovable(cell.form.kernel, cell.kernel_dtype)
+            return "the model covers this kernel" if provable else None
         if cause == "kernel" and cell:
             return self._kernel(case, cell, lacks)
         if cause == "helper" and cell:
@@ -106,7 +113,7 @@ class Excuses:
         if NO_FALLBACK in case.needs and wraps and _call(cell) not in self.unaided:
             return ["device"]
         # In a graph, an op may follow its helper onto the CPU.
-        if case.requirement.startswith("GRAPH") and helper in cell.form.helpers:
+        if _in_graph(case, helper):
             return ["device"]
         # Paddle runs an op on the CPU if its input has no elements.
         if case.check.endswith("zero-size") and falls_back and (composite or own):
@@ -121,6 +128,12 @@ class Excuses:
 
     def _borrowed(self, case: Listed) -> list[str]:
         return [kernel for kernel, _ in self.subject.rulebook.borrowed_by(case)]
+
+
+def _in_graph(case: Listed, helper: str) -> bool:
+    """Whether the case builds a graph that has this helper."""
+    own = case.cell.form.helpers if case.cell else ()
+    return case.requirement.startswith("GRAPH") and helper in (*own, *case.helpers)
 
 
 def kernels_of(case: Listed, subject: Subject) -> list[tuple[str, str]]:

@@ -1,19 +1,21 @@
 """Compares a stream with its recording, or with the model of Paddle's CUDA stream."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from conformance.backend.probes import drawing
-from conformance.backend.script import Traced
+from conformance.backend.script import Traced, Unsupported
 from conformance.backend.trial import NoGolden, Trial
 from conformance.catalog import releases
-from conformance.catalog.dtypes import COMPLEX
+from conformance.catalog.dtypes import HALF
+from conformance.checks.replay import predicted
 from conformance.stats import formats, measures
 from conformance.stats.formats import Array
 from conformance.stats.reading import Reading
 from conformance.storage import goldens
-from conformance.streams import Card, CpuStream, CudaStream, Output
+from conformance.streams import CpuStream, CudaStream, Output
 
 LEADING = 8
 
@@ -32,19 +34,21 @@ def assert_golden(trial: Trial, name: str) -> None:
         for number, (drawn, call) in enumerate(zip(outputs, golden["calls"], strict=True)):
             if not trial.findings:
                 _compare_recorded(trial, drawn, call, number, scenario)
-    elif predicted := _predict(trial, scenario, cuda_only=True):
-        trial.extra["golden"] = f"model, {predicted[0].tolerance_text}"
-        _compare_model(trial, outputs, predicted)
+    elif modelled := _predict(trial, scenario, cuda_only=True):
+        trial.extra["golden"] = f"model, {modelled[0].tolerance_text}"
+        _compare_model(trial, outputs, modelled)
     else:
         raise NoGolden(f"nothing is recorded for {goldens.stream_name(trial.target)}")
+    _advise_on_newer_build(trial, sources if golden else [releases.NEWEST])
 
 
 def assert_cuda_stream(trial: Trial) -> None:
-    scenario = goldens.SCENARIOS["long-run"]
-    if predicted := _predict(trial, scenario, cuda_only=True):
-        _compare_model(trial, _draw(trial, scenario), predicted)
-    else:
-        trial.fail("unproven", "the device reports no CUDA card, or no model covers this kernel")
+    scenario, kernel = goldens.SCENARIOS["long-run"], trial.cell.form.kernel
+    if why := trial.target.why_unprovable(kernel, trial.cell.kernel_dtype):
+        message = f"it cannot be proved that this is Paddle's CUDA code, since {why}"
+        raise Unsupported("unproven", f"{message}; no defect of that code excuses it", kernel)
+    _compare_model(trial, _draw(trial, scenario), _predict(trial, scenario, cuda_only=True))
+    _advise_on_newer_build(trial, [releases.NEWEST])
 
 
 def record(trial: Trial, name: str) -> None:
@@ -114,7 +118,7 @@ def _compare_recorded(
     expected = formats.decode(np.array(words, f"u{raw.itemsize}").view(raw), dtype)[: len(y)]
     wrong = np.flatnonzero(formats.words(formats.encode(y[: len(words)], dtype)) != words[: len(y)])
     if len(wrong):
-        _differs(trial, drawn, number, wrong, expected[wrong], 0.0)
+        _differs(trial, drawn, number, wrong, expected[wrong])
     elif seen["sha256"] != call["sha256"].lower():
         digests = [*call["sha256"].lower().split(), *[""] * len(goldens.SEGMENTS)]
         pairs = list(zip(_segments(len(y)), digests, strict=False))
@@ -133,8 +137,8 @@ def _compare_recorded(
 
 def _located(trial: Trial, y: Array, number: int, scenario: goldens.Scenario) -> str:
     """A digest cannot say where a run differs, but a model of the stream can."""
-    if predicted := _predict(trial, scenario, cuda_only=False):
-        wrong, expected, _ = _against(predicted[number], y)
+    if modelled := _predict(trial, scenario, cuda_only=False):
+        wrong, expected, _ = _against(modelled[number], y)
         if len(wrong):
             return f"; by the model, {_difference(trial, int(wrong[0]), y, expected[0])}"
         return "; the values agree with the stream model within its tolerance"
@@ -142,46 +146,78 @@ def _located(trial: Trial, y: Array, number: int, scenario: goldens.Scenario) ->
 
 
 def _predict(trial: Trial, scenario: goldens.Scenario, cuda_only: bool) -> list[Output]:
-    cell, device = trial.cell, trial.device
-    op, engine = cell.op.name, trial.target.engine(cell.form.kernel)
+    cell, device, model = trial.cell, trial.device, trial.cell.form.model
     stream: CpuStream | CudaStream
-    if engine == "cuda" and device.multiprocessors:
-        if not releases.cuda_model_holds(op, scenario.op_seed, trial.target.paddle):
+    if _engine(trial) == "cuda" and device.geometry:
+        # A build may have mended this path, whose values are not worth keeping: see G12.
+        broken = scenario.op_seed and cell.op.name.startswith("uniform") and cell.dtype in HALF
+        holds = releases.cuda_model_holds(cell.op.name, scenario.op_seed, trial.target.paddle)
+        if broken or not holds:
             return []
-        card = Card(device.multiprocessors, device.threads_per_multiprocessor)
-        stream = CudaStream(scenario.seed, card)
+        stream = CudaStream(scenario.seed, device.geometry)
     elif device.kind == "cpu" and not cuda_only:
         stream = CpuStream(scenario.seed)
     else:
         return []
-    if not stream.covers(op, cell.dtype, scenario.op_seed):
+    if not model or not stream.covers(model.op, cell.dtype, scenario.op_seed):
         return []
-    values, sizes = dict(cell.params.values), _sizes(trial, scenario)
-    return [stream.call(op, cell.dtype, size, values, scenario.op_seed) for size in sizes]
+    width, operand = math.prod(cell.form.trailing), trial.calls.operand
+    return [
+        predicted(stream, cell, cell.params.values, operand([size]), size * width, scenario.op_seed)
+        for size in _sizes(trial, scenario)
+    ]
+
+
+def _engine(trial: Trial) -> str | None:
+    return trial.target.engine(trial.cell.form.kernel, trial.cell.kernel_dtype)
 
 
 def _against(output: Output, y: Array) -> tuple[Array, Array, Array]:
-    """Where flat values are outside the model's tolerance, what it predicts there, and how closely."""
-    expected = output.values()
-    if len(y) != expected.view(expected.real.dtype).size:
-        return np.array([0]), expected.real[:1], np.zeros(1)
-    actual = y.astype(expected.real.dtype).view(expected.dtype)
+    """Where flat values are outside the model's limits, what it predicts there, and the limits."""
+    sample = output.values(0, min(output.size, 1))
+    if len(y) != output.size * (2 if np.iscomplexobj(sample) else 1):
+        return np.array([0]), sample.real, np.array([sample.real] * 2)
+    actual = y.astype(sample.real.dtype).view(sample.dtype)
     wrong = output.mismatches(actual)[:LEADING]
-    tolerance, expected, error = output.tolerance(expected[wrong]), expected[wrong], actual[wrong]
-    if expected.dtype.name in COMPLEX:  # name the part that is further off
-        imaginary = np.abs((error - expected).imag) > np.abs((error - expected).real)
-        wrong, expected = 2 * wrong + imaginary, np.where(imaginary, expected.imag, expected.real)
-        tolerance = tolerance / np.sqrt(2)
-    return wrong, expected, tolerance
+    expected = output.values()[wrong] if len(wrong) else sample[:0]
+    if not np.iscomplexobj(sample):
+        return wrong, expected, output.limits(wrong)
+    # Name the part that is further off.
+    tolerance, error = output.tolerance(expected) / np.sqrt(2), actual[wrong] - expected
+    imaginary = np.abs(error.imag) > np.abs(error.real)
+    part = np.where(imaginary, expected.imag, expected.real)
+    return 2 * wrong + imaginary, part, np.array([part - tolerance, part + tolerance])
 
 
-def _compare_model(trial: Trial, outputs: list[Traced], predicted: list[Output]) -> None:
+def _compare_model(trial: Trial, outputs: list[Traced], modelled: list[Output]) -> None:
     trial.judged = True
-    for number, (drawn, output) in enumerate(zip(outputs, predicted, strict=True)):
-        wrong, expected, tolerance = _against(output, drawn.value)
+    for number, (drawn, output) in enumerate(zip(outputs, modelled, strict=True)):
+        wrong, expected, limits = _against(output, drawn.value)
         if len(wrong):
-            _differs(trial, drawn, number, wrong, expected, float(tolerance[0]))
+            _differs(trial, drawn, number, wrong, expected, limits[:, 0].tolist())
             return
+
+
+def _advise_on_newer_build(trial: Trial, releases_compared: list[str]) -> None:
+    """Nightly CI runs builds in which a stream may have been changed on purpose."""
+    version, newest = trial.target.paddle, releases.NEWEST
+    if not trial.findings or releases.rank(version) <= releases.rank(newest):
+        return
+    if releases_compared != [newest]:
+        return
+    changes = [
+        f"Upstream pull {change.pull} may be the cause: {change.what}."
+        for change in releases.later_changes(trial.cell, _engine(trial))
+    ]
+    advice = (
+        "If the change is meant, record this build's goldens and go on: name a folder as `golden` "
+        "in a profile, run `python -m conformance golden record --rng-profile FILE`, and pass "
+        "that profile to later runs."
+    )
+    if trial.case.requirement == "DISPATCH-ENGINE":
+        advice += " Take the kernel out of its `paddle_cuda_kernels`."
+    start = f"Paddle {version} is newer than any known release, and this stream differs from {newest}'s."
+    trial.notes.append(" ".join([start, *changes, advice]))
 
 
 def _difference(trial: Trial, index: int, y: Array, expected: Any) -> str:
@@ -191,7 +227,7 @@ def _difference(trial: Trial, index: int, y: Array, expected: Any) -> str:
 
 
 def _differs(
-    trial: Trial, drawn: Traced, number: int, wrong: Array, expected: Array, tolerance: float
+    trial: Trial, drawn: Traced, number: int, wrong: Array, expected: Array, limits: Any = None
 ) -> None:
     y, index, wanted = drawn.value, int(wrong[0]), expected[0].item()
     rows = [
@@ -204,7 +240,7 @@ def _differs(
         for at, value in zip(wrong, expected, strict=True)
     ]
     fault = f"in call {number + 1}, {_difference(trial, index, y, expected[0])}"
-    low, high = (wanted - tolerance, wanted + tolerance) if tolerance else (wanted, wanted)
+    low, high = limits or (wanted, wanted)
     reading = Reading(
         "changed", fault, "the value", y[index].item(), low, high, drawing.element, (index,)
     )

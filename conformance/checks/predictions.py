@@ -14,6 +14,7 @@ from conformance.backend.tensors import read
 from conformance.backend.trial import Trial
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.op import Cell
+from conformance.checks.replay import is_cuda_stream
 from conformance.stats.formats import Array
 
 
@@ -58,13 +59,7 @@ class _Observed:
         return (np.ascontiguousarray(self.view(y)[part::parts]) for y in self.outputs())
 
     def outputs(self) -> Iterator[Array]:
-        drawn, digest = sample.sample_of(self._trial), 0
-        for y in map(read, drawing.outputs(self._trial.calls.draw, *drawn.plan)):
-            beat(self._trial.transcript)
-            digest = zlib.crc32(self.view(y).data, digest)
-            yield y
-        if digest != drawn.digest:
-            raise ValueError("the same seed gave another sample")
+        return sample.outputs_again(self._trial, self._trial.calls)
 
     def calls(self, seed: int, sizes: Sequence[int]) -> list[Array]:
         paddle.seed(seed)
@@ -73,6 +68,9 @@ class _Observed:
 
     def view(self, output: Array) -> Array:
         return self._trial.calls.view(output)
+
+    def is_cuda_stream(self) -> bool:
+        return is_cuda_stream(self._trial)
 
     def once(self, key: Hashable, compute: Callable[[], bool]) -> bool:
         return self._trial.once(key, compute)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conformance.backend.calls import SweptCalls, compile_swept
+from conformance.backend.calls import SweptCalls
 from conformance.backend.child import beat
 from conformance.backend.probes import sweeping
 from conformance.backend.tensors import read
@@ -71,7 +71,7 @@ class Again(NamedTuple):
 
     def calls(self) -> Iterator[tuple[Array, Array]]:
         """The input and the output of every call."""
-        calls = compile_swept(self.trial.cell, self.trial.cell.form)
+        calls = self.trial.swept_calls(self.trial.cell.form)
         for point in self.points:
             beat(self.trial.transcript)
             for c in sweeping.calls_at(calls.operand, calls.call, point):
@@ -88,7 +88,7 @@ def _record(trial: Trial, points: list[Point], failures_of: Callable[..., list[F
 class _Sweep:
     def __init__(self, trial: Trial, form: Form) -> None:
         self.trial, self.form = trial, form
-        self.calls: SweptCalls = compile_swept(trial.cell, form)
+        self.calls: SweptCalls = trial.swept_calls(form)
         added = [n for n, span in trial.cell.params.values.items() if isinstance(span, Length)]
         self.lengths = ["the size", "the last axis", *added]
 

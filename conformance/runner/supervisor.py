@@ -102,6 +102,7 @@ class Supervisor:
         target = plan.targets[case.device]
         pin = matrix.pin_of(case)
         job = Job(case, function, arguments, target, plan.seed, plan.tier, pin, alpha=plan.alpha)
+        job = replace(job, named=bool(plan.ids))
         deadly = (defect.ends_process(target, case) for defect in DEFECTS.values())
         if self.in_process and (plan.ids or not any(deadly)):
             return self._attempt_here(job)

@@ -18,6 +18,8 @@ from conformance.stats.reading import Reading
 
 # A centre, and a distance from it or 0.
 Rule = tuple[float, float]
+# The tails that count as far hold 2^-k of the values.
+FAR = (5, 8, 10, 12)
 
 
 def marks(x: Array, centre: float, distance: float) -> Array:
@@ -44,6 +46,10 @@ def marked_in_columns(a: Array, b: Array, i: int, j: int, one: Rule, other: Rule
 def marked_with_last(x: Array, width: int, i: int, one: Rule, other: Rule) -> int:
     rows = x.reshape(-1, width)
     return marked_in_columns(rows, rows, i, -1, one, other)
+
+
+def marked_beyond(a: Array, b: Array, side: int, edge: float, centre: float) -> int:
+    return int(np.count_nonzero((a > edge if side > 0 else a < edge) & (b > centre)))
 
 
 def in_line(
@@ -96,6 +102,22 @@ def in_columns(a: Array, b: Array, laws: tuple[Law, Law], alpha: float) -> list[
     fault = f"value {i} of the first depends on value {j} of the second"
     each = alpha / (len(found) * a.shape[1] * b.shape[1])
     return [_reading(fault, (a[:, i], b[:, j]), each, marked_in_columns, (i, j, one, other))]
+
+
+def after_far_values(a: Array, b: Array, alpha: float) -> list[Reading]:
+    """Where a is among its greatest or its least few values, b is as often high as elsewhere."""
+    ordered, centre = np.sort(a, axis=None), float(np.median(b))
+    high, readings = int(np.count_nonzero(b > centre)), []
+    tails = list(itertools.product((1, -1), (a.size >> shift for shift in FAR)))
+    for side, count in tails:
+        edge = ordered[-1 - count if side > 0 else count].item()
+        far = int(np.count_nonzero(a > edge if side > 0 else a < edge))
+        limits = bounds.hypergeometric_range(a.size, far, high, alpha / len(tails))
+        fault = f"a value {'above' if side > 0 else 'below'} {edge:.6g} tells the next call's value"
+        what, arguments = f"high values after {far:,} such", (side, edge, centre)
+        seen = marked_beyond(a, b, *arguments)
+        readings.append(Reading("correlated", fault, what, seen, *limits, marked_beyond, arguments))
+    return readings
 
 
 def last_in_row(x: Array, width: int, law: Law, alpha: float) -> list[Reading]:

@@ -44,6 +44,10 @@ def ascents(x: Array, inverse: bool) -> int:
     return int(np.count_nonzero(x[:-1] < x[1:]))
 
 
+def ascents_in_rows(rows: Array) -> int:
+    return int(np.count_nonzero(rows[:, :-1] < rows[:, 1:]))
+
+
 def band_counts(first: Array, second: Array, n: int) -> Array:
     one, other = (np.clip(x.astype("int64") * BANDS // n, 0, BANDS - 1) for x in (first, second))
     return np.bincount(one * BANDS + other, minlength=BANDS**2)
@@ -126,16 +130,27 @@ def orders(rows: Array, alpha: float) -> list[Reading]:
     return [_flat(order_counts, rows, len(rows), chance, 0.0, alpha, fault)]
 
 
+def short_ascents(rows: Array, alpha: float) -> Reading:
+    """A sort by keys of few bits leaves equal keys in order, which shows most in short rows."""
+    what, seen = f"ascents in {len(rows):,} permutations", ascents_in_rows(rows)
+    limits = _ascent_limits(*rows.shape, alpha)
+    return Reading("biased", "neighbours tend to one order", what, seen, *limits, ascents_in_rows)
+
+
+def _ascent_limits(times: int, n: int, alpha: float) -> tuple[int, int]:
+    """Ascents are a sum of independent trials (their generating function has real roots), with a
+    variance of (n + 1) / 12. A sort of random keys gives too many if equal keys keep their order."""
+    margin = times * n * bounds.bernstein(times * n, (n + 1) / (12 * n), 1, alpha)
+    return math.floor(times * (n - 1) / 2 - margin), math.ceil(times * (n - 1) / 2 + margin)
+
+
 def mixing(x: Array, alpha: float) -> list[Reading]:
     """In one long permutation, a value depends neither on its position nor on its neighbour.
 
     Counts drawn without replacement have lighter tails than the binomial ones used here.
     """
     n, chance, each = len(x), 1 / BANDS**2, alpha / 5
-    # Ascents are a sum of independent trials (their generating function has real roots), with a
-    # variance of (n + 1) / 12. A sort of random keys gives too many if equal keys keep their order.
-    margin = n * bounds.bernstein(n, (n + 1) / (12 * n), 1, each)
-    limits = math.floor((n - 1) / 2 - margin), math.ceil((n - 1) / 2 + margin)
+    limits = _ascent_limits(1, n, each)
     faults = {False: "neighbours tend to one order", True: "k and k + 1 tend to one order"}
     return [
         _flat(position_counts, x, n, chance, 0.0, each, "values depend on their position"),

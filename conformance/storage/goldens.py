@@ -69,6 +69,7 @@ def stream_name(target: Target) -> str:
     """Everything that a stream may depend on, but for Paddle's version."""
     device = target.device
     grid = f"{device.multiprocessors}sm" if device.multiprocessors else ""
+    grid += f" {device.fixed_grid}blocks" if device.fixed_grid else ""
     words = re.findall(r"[\w+]+", f"{device.kind} {device.card} {grid} {target.platform}".lower())
     return "-".join(words)
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import erfinv
 
 from conformance.stats.formats import COMPLEX_PARTS, FLOATS, Array, part_of
 from conformance.streams import parameters, tolerance
@@ -73,6 +72,8 @@ def _gaussian(engine: MersenneTwister, dtype: str, size: int, params: Params) ->
 
 
 def _truncated(engine: MersenneTwister, dtype: str, size: int, params: Params) -> Drawn:
+    from scipy.special import erfinv
+
     mean, std, a, b = parameters.narrowed("truncated_gaussian_random", dtype, params)
     real = working_type(dtype)
     deviates = (float((bound - mean) / std) for bound in (a, b))

@@ -1,7 +1,6 @@
 """The minstd_rand generator, and Thrust's ways of turning its words into numbers."""
 
 import numpy as np
-from scipy.special import erfcinv
 
 from conformance.stats.formats import Array
 from conformance.streams.arithmetic import fused
@@ -27,6 +26,8 @@ def uniforms(words: Array, real: str) -> Array:
 
 def normals(words: Array, real: str) -> Array:
     """Standard normal numbers, by the inverse CDF of the nearer tail."""
+    from scipy.special import erfcinv
+
     upper = words - 1 > SPAN // 2
     step = np.dtype(real).type(1 / SPAN)
     tail = fused(np.where(upper, SPAN - (words - 1), words - 1).astype(real), step, step / 2)

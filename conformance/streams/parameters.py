@@ -1,12 +1,12 @@
 """What becomes of an op's parameters before a kernel draws, on every device."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from conformance.stats.formats import COMPLEX_PARTS, FLOATS
+from conformance.stats.formats import COMPLEX_PARTS, FLOATS, Array
 from conformance.streams.arithmetic import cast, working_type
 
 Params = Mapping[str, Any]
@@ -19,8 +19,23 @@ NAMES = {
     "uniform": ("min", "max"),
     "uniform_inplace": ("min", "max"),
     "randint": ("low", "high"),
+    "exponential": ("rate",),
+    "bernoulli": ("p",),
+    "dropout": ("p",),
+    "rrelu": ("lower", "upper"),
+    "poisson": ("rate",),
+    "binomial": ("count", "p"),
+    "standard_gamma": ("alpha",),
+    "dirichlet": ("alpha",),
+    "multinomial": ("weights",),
+    "randperm": (),
+    "gumbel_softmax": ("logits", "temperature"),
+    "log_normal": ("mean", "std"),
+    "cauchy": ("loc", "scale"),
+    "geometric": ("p",),
+    "bernoulli_inplace": ("p",),
 }
-WITHOUT_OP_SEED = ("random", "randint")
+WITHOUT_OP_SEED = tuple(op for op in NAMES if not op.startswith(("gaussian", "uniform", "truncated")))
 WIDE_RANGE = 2**28  # from here on, `random` uses 64-bit words
 
 
@@ -33,6 +48,20 @@ def narrowed(op: str, dtype: str, params: Params) -> list[Any]:
     """Real parameters in the working type, after the op's signature has cut them to float32."""
     real = np.dtype(working_type(dtype)).type
     return [real(np.float32(params[name])) for name in NAMES[op]]
+
+
+def by_element(parameter: Any, dtype: str) -> Callable[[Array], Array]:
+    """A tensor parameter's value at each index. A number, or a shorter array, is repeated."""
+    values = cast(np.ravel(parameter), dtype)
+    return lambda index: values[index % np.uint64(len(values))]
+
+
+def row_length(name: str, params: Params, size: int) -> int:
+    """Of a parameter whose rows are the output's."""
+    *_, length = np.shape(params[name]) or (0,)
+    if not length or size % length:
+        raise ValueError(f"{name} must be a row as long as the output's last axis")
+    return length
 
 
 def gaussian_parameters(dtype: str, params: Params) -> tuple[Any, Any]:

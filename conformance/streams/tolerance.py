@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfinv
 
 from conformance.stats.formats import Array, ulp
 from conformance.streams.arithmetic import working_type
@@ -23,6 +22,24 @@ class Tolerance:
 
 
 EXACT = Tolerance(np.zeros_like, "exact")
+# See Output.ranges.
+RANGED = Tolerance(np.zeros_like, "each value within what the card's rounding allows")
+
+
+def relative(dtype: str, epsilons: float) -> Tolerance:
+    error = epsilons * _epsilon(working_type(dtype))
+    return Tolerance(
+        lambda values: ulp(values, dtype) + error * np.abs(values), f"1 ULP + {error:.2g} × |value|"
+    )
+
+
+def exponential(dtype: str, rate: float) -> Tolerance:
+    """A float32 logarithm. Below float64 it is the fast one, which is off by up to 2^-21 near 1."""
+    error, floor = 4 * _epsilon("float32"), 2.0**-21 * (dtype != "float64")
+    return Tolerance(
+        lambda values: ulp(values, dtype) + error * np.abs(values) + floor / abs(float(rate)),
+        f"1 ULP + {error:.2g} × |value| + {floor:.2g} / rate",
+    )
 
 
 def uniform(dtype: str, low: float) -> Tolerance:
@@ -53,6 +70,8 @@ def cuda_normal(dtype: str, std: float) -> Tolerance:
 
 def truncated(dtype: str, real: str, mean: float, std: float) -> Tolerance:
     """erfinv, computed in `real`, is good to 16 epsilons, and its argument to 2."""
+    from scipy.special import erfinv
+
     eps = _epsilon(real)
     reach = 1.01 * np.sqrt(2) * erfinv(1 - eps / 2)
 

@@ -14,13 +14,27 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 SOURCES = [*sorted(HERE.glob("*.cu")), HERE / "runtime.cc"]
 LIBRARY = "libcuda_plugin.so"
+# The wheel's sampling headers include these, which need Eigen or a GPU build. They are replaced by
+# empty files, and each kernel file supplies the few names that its header takes from them.
+BLANKED = [
+    "backends/gpu/cuda/cuda_graph_with_memory_pool.h",
+    "kernels/cpu/elementwise.h",
+    "kernels/elementwise_divide_kernel.h",
+    "kernels/funcs/broadcast_function.h",
+    "kernels/funcs/elementwise_functor.h",
+    "kernels/funcs/functors.h",
+    "kernels/funcs/reduce_function.h",
+    "kernels/funcs/reduce_functor.h",
+    "kernels/reduce_sum_kernel.h",
+    "kernels/scale_kernel.h",
+]
 
 
-def compile_flags(paddle: Path, arch: str) -> list[str]:
+def compile_flags(paddle: Path, arch: str, blanks: Path) -> list[str]:
     return [
         *("-std=c++17", "-O2", f"-arch={arch}", "-Xcompiler=-fPIC", "-w"),
         *("--expt-relaxed-constexpr", "--extended-lambda", "-DPADDLE_WITH_CUSTOM_DEVICE"),
-        *(f"-I{folder}" for folder in (HERE, HERE / "stubs", paddle / "include")),
+        *(f"-I{folder}" for folder in (HERE, HERE / "stubs", blanks, paddle / "include")),
     ]
 
 
@@ -41,10 +55,14 @@ def nvcc(*arguments: str | Path) -> None:
 def build(paddle: Path, sources: list[Path], out: Path, arch: str) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out) as scratch:
+        for name in BLANKED:
+            blank = Path(scratch, "paddle/phi", name)
+            blank.parent.mkdir(parents=True, exist_ok=True)
+            blank.touch()
 
         def compile_one(source: Path) -> Path:
             target = Path(scratch, f"{source.stem}.o")
-            nvcc(*compile_flags(paddle, arch), "-c", source, "-o", target)
+            nvcc(*compile_flags(paddle, arch, Path(scratch)), "-c", source, "-o", target)
             return target
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:

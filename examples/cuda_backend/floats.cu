@@ -1,4 +1,4 @@
-// gaussian and uniform, plain and in place, with the streams of Paddle's GPU kernels.
+// gaussian, uniform and exponential, with the streams of Paddle's GPU kernels.
 #include <thrust/random.h>
 
 #include "draw.h"
@@ -74,9 +74,17 @@ void UniformInplace(const Context& context, const DenseTensor&, float min, float
   FillUniform<T>(context, min, max, seed, out);
 }
 
+template <typename T, typename Context>
+void Exponential(const Context& context, const DenseTensor&, float rate, DenseTensor* out) {
+  REQUIRE(rate > 0, "exponential_ needs a rate above 0, but got %f.", rate);
+  Draw<T>(context, out, funcs::uniform_distribution<Wide<T>>(),
+          funcs::exponential_transform<Wide<T>>(rate));
+}
+
 }  // namespace plugin
 
 REGISTER(gaussian, Gaussian, FLOATS)
 REGISTER(gaussian_inplace, GaussianInplace, FLOATS)
 REGISTER(uniform, Uniform, FLOATS)
 REGISTER(uniform_inplace, UniformInplace, FLOATS)
+REGISTER(exponential, Exponential, FLOATS)

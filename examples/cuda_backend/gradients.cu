@@ -1,4 +1,4 @@
-// The gradient of a fill is zero: the new values do not depend on the old ones.
+// No gradient flows through a fill or a count.
 #include "plugin.h"
 
 namespace plugin {
@@ -24,8 +24,14 @@ void RandomGrad(const Context& context, const DenseTensor&, int64_t, int64_t, De
   Zero<T>(context, out);
 }
 
+template <typename T, typename Context>
+void PoissonGrad(const Context& context, const DenseTensor&, DenseTensor* out) {
+  Zero<T>(context, out);
+}
+
 }  // namespace plugin
 
 REGISTER(gaussian_inplace_grad, GaussianGrad, FLOATS)
 REGISTER(uniform_inplace_grad, UniformGrad, FLOATS)
 REGISTER(random_grad, RandomGrad, FLOATS)
+REGISTER(poisson_grad, PoissonGrad, FLOATS)

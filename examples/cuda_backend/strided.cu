@@ -1,28 +1,8 @@
-// Reading and writing through a view. Paddle calls these two around any kernel that is given a
-// strided tensor, and without them it hands the card's pointers to its CPU kernels.
-#include "plugin.h"
+// Views. Paddle calls `contiguous` and `strided_copy` around any kernel that is given a strided
+// tensor, and without them it hands the card's pointers to its CPU kernels.
+#include "layout.h"
 
 namespace plugin {
-
-// Where the i-th element of a view lies, in elements from its first.
-struct Layout {
-  explicit Layout(const DenseTensor& view) : rank(view.dims().size()) {
-    std::copy_n(view.dims().Get(), rank, sizes);
-    std::copy_n(view.strides().Get(), rank, strides);
-  }
-
-  __device__ int64_t operator()(int64_t i) const {
-    int64_t position = 0;
-    for (int axis = rank - 1; axis >= 0; --axis) {
-      position += i % sizes[axis] * strides[axis];
-      i /= sizes[axis];
-    }
-    return position;
-  }
-
-  int rank;
-  int64_t sizes[common::DDim::kMaxRank], strides[common::DDim::kMaxRank];
-};
 
 template <typename T>
 void CopyElements(const GPUContext& context, const DenseTensor& from, DenseTensor* to) {
@@ -37,8 +17,7 @@ template <typename T, typename Context>
 void Contiguous(const Context& context, const DenseTensor& view, DenseTensor* out) {
   const phi::DenseTensorMeta packed(view.dtype(), view.dims(), view.layout());
   out->set_meta(packed);  // The overload for temporaries refuses a tensor that has a shape.
-  context.template Alloc<T>(out);
-  CopyElements<T>(context, view, out);
+  Gather<T>(context, view, Layout(view), out);
 }
 
 template <typename T, typename Context>
@@ -55,10 +34,27 @@ void StridedCopy(const Context& context, const DenseTensor& values,
   CopyElements<T>(context, values, view);
 }
 
+// With stride kernels on, a transpose only changes strides, and Paddle does that itself.
+template <typename T, typename Context>
+void Transpose(const Context& context, const DenseTensor& x, const std::vector<int>& axes,
+               DenseTensor* out) {
+  Gather<T>(context, x, Layout(x.dims(), x.dims()).Permuted(axes), out);
+}
+
+template <typename T, typename Context>
+void TransposeGrad(const Context& context, const DenseTensor& upstream,
+                   const std::vector<int>& axes, DenseTensor* out) {
+  const int rank = axes.size();
+  std::vector<int> inverse(rank);
+  for (int axis = 0; axis < rank; ++axis) inverse[(axes[axis] + rank) % rank] = axis;
+  Transpose<T>(context, upstream, inverse, out);
+}
+
 }  // namespace plugin
 
-#define ALL_TYPES \
-  FLOATS, phi::complex64, phi::complex128, bool, uint8_t, int8_t, int16_t, int, int64_t
+#define ALL_TYPES FLOATS, COMPLEXES, bool, uint8_t, int8_t, int16_t, int, int64_t
 
 REGISTER(contiguous, Contiguous, ALL_TYPES)
 REGISTER(strided_copy, StridedCopy, ALL_TYPES)
+REGISTER(transpose, Transpose, FLOATS, COMPLEXES)
+REGISTER(transpose_grad, TransposeGrad, FLOATS, COMPLEXES)

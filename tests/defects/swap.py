@@ -15,6 +15,7 @@ from conformance.catalog.case import Case
 from conformance.catalog.devices import Device
 from conformance.catalog.releases import NEWEST, PLATFORM
 from conformance.catalog.target import Target
+from conformance.checks import replay
 from conformance.runner import matrix
 from conformance.runner.execute import execute
 from conformance.runner.outcome import decide
@@ -64,20 +65,22 @@ def judge(
         scope["rng"] = np.random.default_rng(7)
         exec(setup, scope)
 
-        def swapped(cell, form, prefix=""):
+        def swapped(cell, form, prefix="", watch=None):
             if prefix or (cell.op.name, cell.params.name) != (case.op, case.set_name):
-                return real(cell, form, prefix)
+                return real(cell, form, prefix, watch)
             sources = [form.call, form.seeded] if call is None else [call, form.seeded and call]
             if then:
                 sources = [s and f"(lambda y: {then})(np.array(read({s})))" for s in sources]
-            made = real(cell, dataclasses.replace(form, call=sources[0], seeded=sources[1]))
+            form = dataclasses.replace(form, call=sources[0], seeded=sources[1])
+            made = real(cell, form, "", watch)
             # As partials, since a reproduction would look for the source of plain functions.
             made.draw.__globals__.update(
                 {k: partial(v) if isinstance(v, FunctionType) else v for k, v in scope.items()}
             )
             return made
 
-        undo.enter_context(mock.patch.object(trial, "compile_calls", swapped))
+        for module in (trial, replay):
+            undo.enter_context(mock.patch.object(module, "compile_calls", swapped))
         undo.enter_context(mock.patch.object(kernels, "require_kernel", lambda *_: None))
         if layer == "cuda":
             undo.enter_context(mock.patch.object(Target, "engine", lambda *_: "cuda"))

@@ -26,7 +26,8 @@ pytestmark = pytest.mark.skipif(
 def plugin(tmp_path_factory):
     example, out = runpy.run_path(str(EXAMPLE / "build.py")), tmp_path_factory.mktemp("cuda")
     paddle = Path(importlib.util.find_spec("paddle").origin).parent
-    example["build"](paddle, [*example["SOURCES"], HERE / "cuda" / "trapping.cu"], out, "native")
+    others = [source for source in example["SOURCES"] if source.name != "counts.cu"]
+    example["build"](paddle, [*others, HERE / "cuda" / "trapping.cu"], out, "native")
     return {"CUSTOM_DEVICE_ROOT": str(out)}
 
 

@@ -30,9 +30,15 @@ def to_static(build: Function, x: Tensor) -> Runner:
     return to_static_as_written(build, x)
 
 
-def to_static_as_written(build: Function, x: Tensor) -> Runner:
+def with_cinn(build: Function, x: Tensor) -> Runner:
+    """What to_static does by default on a GPU wheel. CINN may replace a kernel with its own code."""
+    return to_static_as_written(build, x, "CINN")
+
+
+def to_static_as_written(build: Function, x: Tensor, backend: str | None = None) -> Runner:
     # There is no control flow to convert, so the function is traced as it is.
-    compiled = paddle.jit.to_static(paddle.jit.not_to_static(build), full_graph=True)
+    traced = paddle.jit.not_to_static(build)
+    compiled = paddle.jit.to_static(traced, backend=backend, full_graph=True)
 
     def run(seed: int | None = None) -> list[Array]:
         if seed is not None:
@@ -107,6 +113,15 @@ def runs(
     results = [*run(seed), *run(), *run(seed)]
     paddle.seed(seed)
     return [*results, read(apply(operand([256])))]
+
+
+def many_runs(
+    builder: Function, operand: Function, apply: Function, inside: bool, seed: int, view: Function
+) -> Array:
+    """The values of 16 runs after a seed."""
+    run = graph_of(builder, lambda op: [op()], operand, apply, inside, 4096)
+    paddle.seed(seed)
+    return np.concatenate([view(*run()) for _ in range(16)])
 
 
 def follows_to_the_cpu(

@@ -38,3 +38,19 @@ def helper_output(call: str, expected: str, dtype: str, builder: Function | None
             raise
         return [right, right]
     return [*run(), right]
+
+
+def refused_in_graph(call: str, dtype: str) -> bool:
+    """Whether Paddle's Python code refuses this dtype while it builds a graph. Nothing is run."""
+    device = paddle.get_device()
+    paddle.enable_static()
+    try:
+        with paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()):
+            x = paddle.static.data("x", [2, 3], dtype)
+            eval(call, {"paddle": paddle, "a": x, "b": x})
+    except TypeError as error:
+        return "data type" in str(error)
+    finally:
+        paddle.disable_static()
+        paddle.set_device(device)
+    return False

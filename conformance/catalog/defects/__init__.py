@@ -5,8 +5,8 @@ import pkgutil
 
 from conformance.catalog.defects.record import Defect
 
-# An id's letter: current, plug-in, older releases, GPU, registry, flags.
-_LETTERS = "CPOGRF"
+# An id's letter: current, plug-in, older releases, GPU, XPU, registry, flags.
+_LETTERS = "CPOGXRF"
 _MODULES = [importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)]
 
 DEFECTS: dict[str, Defect] = {

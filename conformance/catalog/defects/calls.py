@@ -38,7 +38,7 @@ except ValueError:
                 requirements=("DIST-HARD",),
                 symptoms=("timed-out",),
                 ops=("poisson",),
-                params=("past-int32",),
+                params=("past-int32", "past-uint32"),
                 says="processor time",
             ),
             Sign(

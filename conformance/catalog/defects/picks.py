@@ -55,7 +55,7 @@ DEFECTS = [
                 symptoms=("broken",),
                 ops=("multinomial",),
                 dtypes=(F32,),
-                params=("swept-distinct-picks", "swept-skewed", "swept-run-of-weights"),
+                params=("swept-distinct-picks", "swept-skewed"),
                 says="Expected: " + promise,
                 predicts=_left_by_rounding,
             )

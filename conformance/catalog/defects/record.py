@@ -17,7 +17,9 @@ LAYERS = {
     "api": "code that every backend passes through",
     "cpu": "Paddle's CPU kernels and engine",
     "cuda": "Paddle's CUDA kernels",
+    "rocm": "Paddle's CUDA kernels as a ROCm build compiles them",
     "xpu": "Paddle's XPU kernels",
+    "xpu-host": "Paddle's XPU kernels that draw on the host",
     "plugin": "Paddle's handling of plug-in devices",
 }
 EXAMPLE_CUDA = "cuda_plugin"
@@ -51,6 +53,9 @@ class Observed(Protocol):
 
     def view(self, output: Array) -> Array:
         """The flat values that the cell picks from an output of its call."""
+
+    def is_cuda_stream(self) -> bool:
+        """Whether each call that led to the finding gives the values of the CUDA model."""
 
     def once(self, key: Hashable, compute: Callable[[], bool]) -> bool:
         """One answer for all the cases that share this sample."""
@@ -175,10 +180,18 @@ class Defect:
             for symptom in ("crashed", "timed-out")
         ) and self.excuses(target, case)
 
+    def hangs_card(self, case: Case) -> bool:
+        """Whether it is a loop on a card that never ends in this case. No time limit stops one."""
+        finding = {"symptom": "timed-out", "message": "", "figures": {}}
+        return "cuda" in str(self.layer).split() and any(
+            "timed-out" in sign.symptoms and sign.matches(case, finding) for sign in self.signs
+        )
+
     def excuses(self, target: "Target", case: Case) -> bool:
         """Whether the case runs code of a layer and a release that has this defect."""
         cell = case.cell
-        layers = ("api", target.engine(cell.form.kernel if cell else ""), target.device.family)
+        engine = target.engine(cell.form.kernel, cell.kernel_dtype) if cell else target.engine("")
+        layers = ("api", engine, target.device.family)
         return (
             _allows(self.layer, *layers)
             and bool(set(self.releases) & set(target.releases))

@@ -15,6 +15,7 @@ from conformance.catalog.op import (
     RANDOM,
     Form,
     Gradient,
+    Model,
     Op,
     Params,
     Rule,
@@ -49,6 +50,7 @@ _UNIFORM = Form(
     call="paddle.uniform(shape, {dtype}, {min}, {max})",
     law=_half_open,
     seeded="paddle.uniform(shape, {dtype}, {min}, {max}, seed)",
+    model=Model("uniform"),
 )
 _UNIFORM_SETS = (
     Params("shifted", {"min": -1.0, "max": 3.0}),
@@ -73,6 +75,7 @@ _GAMMA = Form(
     law=laws.gamma,
     operand="paddle.full(shape, {alpha}, {dtype})",
     bulk=2,
+    model=Model("standard_gamma", lambda x: {"alpha": x}),
 )
 _DIRICHLET = Form(
     kernel="dirichlet",
@@ -85,6 +88,7 @@ _DIRICHLET = Form(
     trailing=(4,),
     width=4,
     bulk=8,
+    model=Model("dirichlet", lambda x: {"alpha": x}),
 )
 _LOG_NORMAL = Form(
     kernel="gaussian",
@@ -93,6 +97,7 @@ _LOG_NORMAL = Form(
     law=laws.log_normal,
     operand="paddle.full(shape, {mean}, {dtype})",
     bulk=4,
+    model=Model("log_normal"),
 )
 _LOG_NORMAL_ = Form(
     kernel="gaussian_inplace",
@@ -114,6 +119,7 @@ _LOG_NORMAL_OF_TENSORS = replace(
         ),
     ),
     ulps=32,
+    model=None,
 )
 _LOG_NORMAL_RANGES = {
     "mean": Span(0.01, 10, signed=True, each=True),
@@ -137,6 +143,7 @@ _DIRICHLET_ROWS = Form(
     view="picked(y, component(read(x), {judged}))[..., 0]",
     rules=(sums_to_one(long=True),),
     ulps=16,
+    model=_DIRICHLET.model,
 )
 
 
@@ -186,6 +193,7 @@ OPS = [
             law=_half_open,
             operand=EMPTY,
             seeded="x.uniform_({min}, {max}, seed)",
+            model=Model("uniform_inplace"),
         ),
         params=_UNIFORM_SETS,
         dtypes=REAL,
@@ -198,7 +206,7 @@ OPS = [
     Op(
         name="exponential",
         form=Form(
-            kernel="exponential", call="x.exponential_({rate})", law=laws.exponential, operand=EMPTY
+            kernel="exponential", call="x.exponential_({rate})", law=laws.exponential, operand=EMPTY, model=Model("exponential")
         ),
         params=(
             Params("fast", {"rate": 2.5}),
@@ -312,6 +320,7 @@ OPS = [
             law=laws.cauchy,
             operand=EMPTY,
             bulk=2,
+            model=Model("cauchy"),
         ),
         params=(
             Params("shifted", {"loc": 1.0, "scale": 2.0}),

@@ -29,6 +29,7 @@ from conformance.catalog.op import (
     TRANSPOSES,
     Form,
     Gradient,
+    Model,
     Older,
     Op,
     Params,
@@ -65,6 +66,7 @@ _GAUSSIAN = Form(
     law=laws.normal,
     seeded="paddle.tensor.random.gaussian(shape, {mean}, {std}, seed, {dtype})",
     part_law=_complex_part,
+    model=Model("gaussian"),
 )
 _OF_TENSORS = Form(
     kernel="gaussian",
@@ -91,6 +93,7 @@ _NORMAL_ = Form(
     operand=EMPTY,
     seeded="paddle.tensor.random.gaussian_(x, {mean}, {std}, seed)",
     part_law=_complex_part,
+    model=Model("gaussian_inplace"),
 )
 
 
@@ -126,6 +129,7 @@ _TRUNCATED = Form(
         seeded="initialized(paddle.nn.initializer.TruncatedNormalInitializer("
         "{mean}, {std}, seed), shape, {dtype})",
     ),
+    model=Model("truncated_gaussian_random"),
 )
 
 
@@ -133,7 +137,7 @@ def _cut(name: str, mean: float, std: float, a: float, b: float, only: str | Non
     return Params(name, {"mean": mean, "std": std, "a": a, "b": b}, only=only)
 
 
-_RANDOM = Form(kernel="random", call="x.random_({low}, {high})", law=laws.integers, operand=EMPTY)
+_RANDOM = Form(kernel="random", call="x.random_({low}, {high})", law=laws.integers, operand=EMPTY, model=Model("random"))
 _WHOLE_FP64 = (I32, I64, F64)
 
 
@@ -186,7 +190,7 @@ OPS = [
         dtypes=FLOATING,
         traits=(RANDOM, ANY_SHAPE, FILLS, CUTS_GRADIENT),
         aliases=("normal_", "gaussian_"),
-        shipped={"cpu": FLOATING[2:], "gpu": REAL, "xpu": (*HALF, F32)},
+        shipped={"cpu": FLOATING[2:], "gpu": REAL},
         backward="gaussian_inplace_grad",
         twin="gaussian",
         core=True,

@@ -13,6 +13,7 @@ from conformance.catalog.op import (
     PERMUTES,
     RANDOM,
     Form,
+    Model,
     Op,
     Params,
     Rule,
@@ -53,6 +54,7 @@ _BERNOULLI = Form(
     law=laws.bernoulli,
     operand="paddle.full(shape, {p}, {dtype})",
     bulk=2,
+    model=Model("bernoulli", lambda x: {"p": x}),
 )
 _BERNOULLI_ = Form(
     kernel="uniform_inplace",
@@ -61,6 +63,7 @@ _BERNOULLI_ = Form(
     law=laws.bernoulli,
     operand=EMPTY,
     bulk=4,
+    model=Model("bernoulli_inplace"),
 )
 _WITH_REPLACEMENT = Form(
     kernel="multinomial",
@@ -69,7 +72,9 @@ _WITH_REPLACEMENT = Form(
     operand="tensor({weights}, {dtype})",
     returns=I64,
     bulk=2,
+    model=Model("multinomial", lambda x: {"weights": x}),
 )
+_NO_REPLACEMENT = Model("multinomial", lambda x: {"weights": x, "replacement": False})
 _WITHOUT_REPLACEMENT = Form(
     kernel="multinomial",
     call="paddle.multinomial(x, 2, replacement=False)",
@@ -79,6 +84,7 @@ _WITHOUT_REPLACEMENT = Form(
     rules=(Rule(promise="no category comes twice in a row", broken="y[..., 0] == y[..., 1]"),),
     returns=I64,
     width=8,
+    model=_NO_REPLACEMENT,
 )
 _POISSON = Form(
     kernel="poisson",
@@ -86,6 +92,7 @@ _POISSON = Form(
     law=laws.poisson,
     operand="paddle.full(shape, {rate}, {dtype})",
     bulk=2,
+    model=Model("poisson", lambda x: {"rate": x}),
 )
 _BINOMIAL = Form(
     kernel="binomial",
@@ -95,6 +102,7 @@ _BINOMIAL = Form(
     operand="paddle.full(shape, {p}, {dtype})",
     returns=I64,
     bulk=8,
+    model=Model("binomial", lambda count, x: {"count": count, "p": x}),
 )
 _GEOMETRIC = Form(
     kernel="uniform_inplace",
@@ -112,10 +120,11 @@ _GEOMETRIC = Form(
         ),
     ),
     bulk=4,
+    model=Model("geometric"),
 )
 _EACH_CHANCE = replace(CHANCE, each=True)
 _GIVEN_P = replace(
-    _BERNOULLI, call="paddle.bernoulli(x, p={p})", operand="paddle.full(shape, 0.5, {dtype})"
+    _BERNOULLI, call="paddle.bernoulli(x, p={p})", operand="paddle.full(shape, 0.5, {dtype})", model=None
 )
 _EACH_BINOMIAL = replace(
     _BINOMIAL,
@@ -128,6 +137,7 @@ _PERMUTATION = Form(
     # Chernoff's bound holds without replacement too.
     law=lambda shape: laws.integers(0, shape[0]),
     rules=(Rule(promise="each number comes once", broken="np.sort(y) != np.arange(shape[0])"),),
+    model=Model("randperm"),
 )
 # How the picks of a row are read: in order of index, or of weight.
 ORDER = Choice(("index", "weight"))
@@ -152,6 +162,7 @@ _PICKS = Form(
         Rule(promise="each row has its picks", broken="y.shape != (*shape, {picks})"),
     ),
     returns=I64,
+    model=_WITH_REPLACEMENT.model,
 )
 _DISTINCT_PICKS = replace(
     _PICKS,
@@ -162,6 +173,7 @@ _DISTINCT_PICKS = replace(
         *_PICKS.rules,
         Rule(promise="no category comes twice in a row", broken="np.diff(np.sort(y)) == 0"),
     ),
+    model=_NO_REPLACEMENT,
 )
 _DISTINCT = {
     **_WEIGHTS,
@@ -232,6 +244,7 @@ OPS = [
             kernel="randint",
             call="paddle.randint({low}, {high}, shape, {dtype})",
             law=laws.integers,
+            model=Model("randint"),
         ),
         params=(
             Params("hundred", {"low": -37, "high": 63}),
@@ -252,7 +265,7 @@ OPS = [
     ),
     Op(
         name="randperm",
-        form=Form(kernel="randperm", call="paddle.randperm(shape[0], {dtype})", law=None, bulk=2),
+        form=Form(kernel="randperm", call="paddle.randperm(shape[0], {dtype})", law=None, bulk=2, model=Model("randperm")),
         params=(
             Params("whole"),
             Params("past-fp32", dtypes=(F32,), only="RANGE-DTYPE", size=PAST_FP32 + 1),
@@ -416,10 +429,15 @@ OPS = [
             # Libraries switch algorithm at 10, 12, 64 and 4000.
             Params("nine", {"rate": 9.5}, dtypes=(F32,)),
             Params("thirteen", {"rate": 13.0}),
+            # A sampler that multiplies uniforms takes many words here.
+            Params("fifty", {"rate": 50.0}, dtypes=(F32,), size=2**18),
             Params("hundred", {"rate": 100.0}, dtypes=WIDE, size=2**19),
             Params("thousands", {"rate": 5000.0}, dtypes=WIDE, thorough=True, size=2**19),
             Params("past-fp32", {"rate": 2.0**25}, dtypes=(F64,), thorough=True, size=2**18),
             Params("past-int32", {"rate": 3.0 * 2**30}, dtypes=WIDE, only="DIST-HARD", size=2**16),
+            Params("past-uint32", {"rate": 1e10}, dtypes=(F64,), only="DIST-HARD", size=2**16),
+            # Just below a switch, a sampler's float32 arithmetic is at its worst.
+            Params("below-4000", {"rate": 3999.0}, dtypes=(F64,), only="DIST-HARD", size=2**21),
             # A rounded normal differs from these only by a skew of 1 / √rate, which needs this size.
             Params("skew-at-900", {"rate": 900.5}, dtypes=(F32,), only="DIST-HARD", size=2**20),
             Params("skew-at-4100", {"rate": 4100.5}, dtypes=(F32,), only="DIST-HARD", size=2**22),

@@ -11,6 +11,7 @@ from conformance.catalog.op import (
     ANY_SHAPE,
     RANDOM,
     Form,
+    Model,
     Older,
     Op,
     Params,
@@ -19,6 +20,7 @@ from conformance.catalog.op import (
     swept,
 )
 from conformance.catalog.ops.core import PAST_FP32, cut_at_two_std
+from conformance.catalog.points import by_name
 from conformance.catalog.ranges import Choice, Derived, Span
 from conformance.stats import laws
 
@@ -31,7 +33,15 @@ def _form(
         kernel=kernel,
         call=f"paddle.create_parameter({shape}, {{dtype}}, default_initializer={made})",
         law=law,
+        model=Model(kernel, lambda **values: _arguments(kernel, by_name(law, values), values)),
     )
+
+
+def _arguments(kernel: str, law: laws.Law, values: dict[str, Any]) -> dict[str, Any]:
+    """What an initializer hands to its kernel."""
+    if kernel == "gaussian":
+        return dict(zip(("mean", "std"), law.arguments, strict=True))
+    return {"min": law.low, "max": law.high} if kernel == "uniform" else values
 
 
 def _truncated(arguments: str) -> Form:

@@ -11,6 +11,7 @@ from conformance.catalog.op import (
     SCALES,
     Form,
     Gradient,
+    Model,
     Op,
     Params,
     Rule,
@@ -36,6 +37,7 @@ _DROPOUT = Form(
         ),
     ),
     bulk=2,
+    model=Model("dropout", lambda p, x, mode: {"p": p, "x": x, "upscale": "up" in mode}),
 )
 
 
@@ -68,10 +70,18 @@ def _drop_along(rank: int, axes: list[int], upscale: bool = True) -> Params:
         operand=f"paddle.full([{sizes}], 1.5, {{dtype}})",
         view=f"(y != 0).any({others})",
         rules=(*_DROPOUT.rules, whole_slices),
+        model=None,
     )
     base = _drop(f"rank-{rank}-axis-{'-'.join(map(str, axes))}", 0.25, upscale=upscale)
     values = {**base.values, "axis": axes[0] if len(axes) == 1 else axes}
     return replace(base, values=values, form=form, size=2**14, dtypes=REAL if rank == 2 else (F32,))
+
+
+def _gumbel(**fixed: object) -> Model:
+    return Model(
+        "gumbel_softmax",
+        lambda x, temperature, axis=-1: {"logits": x, "temperature": temperature, "axis": axis} | fixed,
+    )
 
 
 _SOFT = Form(
@@ -84,6 +94,7 @@ _SOFT = Form(
     trailing=(2,),
     width=2,
     bulk=8,
+    model=_gumbel(),
 )
 _HARD = replace(
     _SOFT,
@@ -93,6 +104,7 @@ _HARD = replace(
     view_dtype=I64,
     rules=(SUMS_TO_ONE, Rule(promise="each row is one-hot", broken="(y != 0) & (y != 1)")),
     width=4,
+    model=_gumbel(hard=True),
 )
 _DOWN_COLUMNS = replace(
     _HARD,
@@ -106,6 +118,7 @@ _DOWN_COLUMNS = replace(
         ),
     ),
     width=16,
+    model=_gumbel(hard=True, axis=0),
 )
 _RRELU = Form(
     kernel="rrelu",
@@ -113,6 +126,7 @@ _RRELU = Form(
     law=lambda lower, upper: laws.uniform(-upper, -lower),
     operand="paddle.full(shape, -1.0, {dtype})",
     bulk=4,
+    model=Model("rrelu", lambda lower, upper, x: {"lower": lower, "upper": upper, "x": x}),
 )
 _SLOPES = {"lower": 0.125, "upper": 0.375}
 
@@ -229,6 +243,7 @@ _SOFT_ROWS = Form(
     f" / {_ROWS_OF_Y}[..., 1].astype('float64'))",
     rules=(sums_to_one("{axis}", long=True),),
     gradients=(Gradient(*(f"{part} / {{temperature}}" for part in SOFTMAX_GRADIENT)),),
+    model=_gumbel(),
 )
 # The doc: a hard sample has the gradient of the soft one.
 _HARD_ROWS = replace(
@@ -244,6 +259,7 @@ _HARD_ROWS = replace(
             broken="((y == 1).sum({axis}) != 1) | ((y != 0).sum({axis}) != 1)",
         ),
     ),
+    model=_gumbel(hard=True),
 )
 _LOGITS = {
     "categories": Length(2, 300),
@@ -276,6 +292,7 @@ _ONLY_CLASS = Form(
             broken="~(abs(y - read(x) / 64) < 1e-3)",
         ),
     ),
+    model=Model("gumbel_softmax", lambda x, hard: {"logits": x, "temperature": 1, "hard": hard}),
 )
 
 OPS = [
