@@ -138,6 +138,10 @@ class Child:
             raise error
         return value
 
+    def tell(self, function: Callable[[], Any]) -> None:
+        """Have a module-level function run there before the next call. Its result is dropped."""
+        self._connection.send((function, None))
+
     def kill(self) -> None:
         """Ends the process, and with it a call that another thread is waiting for."""
         if not self._connection.closed:
@@ -234,6 +238,10 @@ def serve() -> None:
     with contextlib.suppress(EOFError):
         while True:
             function, arguments = _parent.recv()
+            if arguments is None:
+                with contextlib.suppress(Exception):
+                    function()
+                continue
             try:
                 reply: tuple[Exception | None, Any] = (None, function(*arguments))
             except HostTrouble as trouble:

@@ -42,9 +42,9 @@ class Machine:
         return {**self.facts, "devices": {device.name: asdict(device) for device in devices}}
 
 
-def discover() -> Machine:
-    """Raises InputError if Paddle is missing or broken."""
-    with contextlib.closing(Child()) as child:
+def discover(lent: Child | None = None) -> Machine:
+    """In a process of its own, or in one that is left open. Raises InputError if Paddle is broken."""
+    with contextlib.nullcontext(lent) if lent else contextlib.closing(Child()) as child:
         try:
             facts, kinds = child.call(_survey)
         except HostTrouble as trouble:

@@ -1,5 +1,7 @@
 """Runs a step of a case in a second process."""
 
+import contextlib
+import importlib
 import pickle
 import subprocess
 import sys
@@ -8,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from conformance.backend.child import START_UP, Child, Died, Raised, beat
+from conformance.backend.crew import spare_cores
 from conformance.backend.health import STOPPED, prove_device, witness_of
 from conformance.backend.host import HostTrouble
 from conformance.backend.program import Transcript, literal
@@ -16,15 +19,31 @@ from conformance.backend.trial import Trial
 
 # Starting Paddle takes seconds, so cases that follow each other share one second process.
 _other: Child | None = None
+# One that was started before any case needed it.
+_early: Child | None = None
+
+
+def start_early() -> None:
+    """Let the second process import Paddle on an idle core."""
+    global _early
+    if spare_cores() > 1:
+        with contextlib.suppress(HostTrouble):  # the case that needs one tries again
+            _early = Child()
+            _early.tell(_import_paddle)
+
+
+def _import_paddle() -> None:
+    importlib.import_module("paddle")
 
 
 def elsewhere(trial: Trial, function: Callable[..., Any], given: Any, *arguments: Any) -> Traced:
     """function(given, *arguments) in another process; `given` may be a traced value."""
-    global _other
+    global _other, _early
     program = job_program(trial, function, ("given",), arguments)
     step = trial.note(in_new_process, Traced(trial, literal(program), None), given)
     beat(trial.transcript, seconds=START_UP)
-    _other = _other if _other and _other.usable else Child()
+    _other = _other if _other and _other.usable else _early or Child()
+    _early = None
     try:
         value = _other.call(run_job, program, given.value if isinstance(given, Traced) else given)
     except (Died, Raised, HostTrouble) as error:

@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from conformance.backend.child import Child
 from conformance.backend.sample import Progress
 from conformance.catalog.case import Case
 from conformance.plugin.guard import Guard
@@ -29,8 +30,8 @@ def case_in(node_id: str) -> Case | None:
 
 
 class Items:
-    def __init__(self, plan: Plan, in_process: bool) -> None:
-        self.plan, self.in_process = plan, in_process
+    def __init__(self, plan: Plan, in_process: bool, started: Child | None = None) -> None:
+        self.plan, self.in_process, self._started = plan, in_process, started
         self._by_function: dict[str, list[Case]] = defaultdict(list)
         self._last_progress = time.monotonic()
         self._guard = Guard()
@@ -39,7 +40,7 @@ class Items:
     def pytest_configure(self, config: pytest.Config) -> None:
         self._config = config
         debug = self.in_process and config.option.usepdb
-        self._supervisor = Supervisor(self.plan, self.in_process, debug, self._show_progress)
+        self._supervisor = Supervisor(self.plan, self.in_process, debug, self._show_progress, self._started)
         config.add_cleanup(self._supervisor.close)
         if self.in_process:
             self._guard.start()
@@ -64,6 +65,9 @@ class Items:
         ours = [item for item in items if isinstance(item, CaseItem)]
         ours.sort(key=lambda i: (devices.index(i.case.device), group(i.case), i.case.params or ""))
         items[:] = [*ours, *(item for item in items if not isinstance(item, CaseItem))]
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._supervisor.expect([item.case for item in session.items if isinstance(item, CaseItem)])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

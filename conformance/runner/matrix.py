@@ -145,11 +145,23 @@ def _expand(spec: Spec, target: Target, tier: str) -> Iterator[Case]:
         if spec.when(target, tier, None):
             yield Case(spec.requirement, spec.check, None, None, None, device)
         return
-    for cell in _cells(spec.every_dtype):
-        if spec.where(cell) and spec.when(target, tier, cell):
+    for cell in cells_where(spec.where, spec.every_dtype):
+        if spec.when(target, tier, cell):
             yield Case(
                 spec.requirement, spec.check, cell.op.name, cell.dtype, cell.params.name, device
             )
+
+
+def warm_up() -> None:
+    """Does the part of listing cases that is the same for every device."""
+    for spec in specs().values():
+        if spec.where:
+            cells_where(spec.where, spec.every_dtype)
+
+
+@cache
+def cells_where(where: Where, every_dtype: bool) -> list[Cell]:
+    return list(filter(where, _cells(every_dtype)))
 
 
 @cache

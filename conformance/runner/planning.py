@@ -3,9 +3,11 @@
 import datetime
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from conformance.backend.child import Child
 from conformance.backend.discovery import Machine, discover
 from conformance.catalog.case import Case
 from conformance.catalog.devices import Device
@@ -18,6 +20,7 @@ from conformance.catalog.target import Target
 from conformance.catalog.tiers import DEFAULT_SEED, TIERS
 from conformance.files import InputError, unknown
 from conformance.report import folder
+from conformance.runner import matrix
 from conformance.runner.options import refuse_windows
 from conformance.runner.plan import Plan
 from conformance.storage import goldens
@@ -26,8 +29,11 @@ from conformance.storage.profiles import read_profile
 MAX_SHARDS = 10_000
 
 
-def make_plan(options: Any) -> Plan:
-    """From a namespace of --rng-* options, any of which may be absent. Raises InputError."""
+def make_plan(options: Any, child: Child | None = None) -> Plan:
+    """From a namespace of --rng-* options, any of which may be absent. Raises InputError.
+
+    The devices are learnt in `child`, if one is given.
+    """
 
     def given(name: str) -> Any:
         return getattr(options, f"rng_{name}", None)
@@ -49,7 +55,10 @@ def make_plan(options: Any) -> Plan:
     shard = None if given("shard") is None else _shard(given("shard"))
     profile = Profile() if given("profile") is None else read_profile(Path(given("profile")))
 
-    machine, started = discover(), datetime.datetime.now(datetime.timezone.utc)
+    with ThreadPoolExecutor(1) as beside:  # while Paddle is imported
+        warm = beside.submit(matrix.warm_up)
+        machine, started = discover(child), datetime.datetime.now(datetime.timezone.utc)
+    warm.result()
     devices = choose_devices(machine, given("device") or [case.device for case in named])
     if profile.device and profile.device not in (device.kind.lower() for device in devices):
         kinds = dict.fromkeys(device.kind for device in devices)

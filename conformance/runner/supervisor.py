@@ -25,19 +25,20 @@ from conformance.report.model import Result, blank_result
 from conformance.runner import matrix
 from conformance.runner.execute import Evidence, execute, plain_call, prepare
 from conformance.runner.outcome import decide
-from conformance.runner.plan import Plan
+from conformance.runner.plan import Plan, group
 
 # Once a kernel has hung, its other cases get this share of the time limit.
 SECOND_CHANCE = 1 / 6
 # When the host has kept this many processes in a row from opening a device, it will go on doing so.
 MOST_FAILED_STARTS = 3
+SHORT_RUN = 500
 
 
 class Supervisor:
     """One for each pytest process. `in_process`, for debuggers, runs cases in that process itself.
 
     A case that a known defect may crash or hang still gets a kernel process, unless it was
-    selected by its id.
+    selected by its id. `started` has imported Paddle already, and becomes the first kernel process.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Supervisor:
         in_process: bool = False,
         debug: bool = False,
         on_progress: Callable[[Case, Progress], None] = lambda case, progress: None,
+        started: Child | None = None,
     ) -> None:
         self.plan, self.in_process, self.debug, self.on_progress = (
             plan,
@@ -53,7 +55,7 @@ class Supervisor:
             debug,
             on_progress,
         )
-        self._child: Child | None = None
+        self._child = started
         self._device: str | None = None
         # Devices, kernels and samples that are known to kill the process, and how.
         self._fatal: dict[tuple[object, ...], Finding] = {}
@@ -63,6 +65,13 @@ class Supervisor:
         self._failed_starts: dict[str, list[HostTrouble]] = defaultdict(list)
         # With `in_process`: for each kind of device, the case that left it broken.
         self._lost: dict[str, Case] = {}
+
+    def expect(self, cases: list[Case]) -> None:
+        """In a short run, starting a second process would take a good part of the time."""
+        short = len(cases) <= SHORT_RUN and self.plan.tier == "quick" and not self.in_process
+        needed = any(group(case).endswith("/process") for case in cases)
+        if short and needed and self._child and self._child.usable:
+            self._child.tell(elsewhere.start_early)
 
     def run(self, case: Case) -> Result:
         spec, started = matrix.spec_of(case), time.perf_counter()
@@ -151,11 +160,12 @@ class Supervisor:
         name = target.device.name
         if self._child and self._child.usable and self._device == name:
             return self._child
-        self.close()  # a process holds one card's context at most
+        if self._device or not (self._child and self._child.usable):
+            self.close()  # a process holds one card's context at most
         if len(self._failed_starts[name]) >= MOST_FAILED_STARTS:
             raise self._failed_starts[name][-1].with_traceback(None)
         try:
-            self._child = Child()
+            self._child = self._child or Child()
             self._child.call(open_device, target.device)
             self._child.call(prepare, target)
         except HostTrouble as trouble:
