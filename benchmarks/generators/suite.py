@@ -14,8 +14,13 @@ from conformance.runner.planning import make_plan
 from conformance.runner.supervisor import Supervisor
 
 HERE = Path(__file__).parent
-# The requirements that are about the generator itself.
-FIRST = ("INDEP-SERIES", "INDEP-LAG")
+# The starts of the ids of the cases that are about the generator itself, the cheapest first.
+FIRST = (
+    "INDEP-SERIES/tuples/uniform/float32/shifted",
+    "DIST-PRECISION/source-bits/uniform/float32/shifted",
+    "INDEP-SERIES",
+    "INDEP-LAG",
+)
 SELECTION = Namespace(
     rng_device=["host_npu"],
     rng_op=["uniform", "randint"],
@@ -35,7 +40,7 @@ def verdict(generator: str) -> Verdict:
     os.environ["GENERATOR"] = generator
     plan = make_plan(SELECTION)
     cases = [case for case in plan.cases() if matrix.spec_of(case).statistical]
-    cases.sort(key=lambda case: (*FIRST, case.requirement).index(case.requirement))
+    cases.sort(key=lambda case: [not case.id.startswith(start) for start in FIRST])
     with contextlib.closing(Supervisor(plan)) as runner:
         runner.run(next(case for case in plan.cases() if case.requirement == "DISPATCH-DEVICE"))
         started = _processor_time()

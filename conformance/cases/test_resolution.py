@@ -59,6 +59,8 @@ def test_seldom_stuck(trial: Trial) -> None:
     """A value that comes back once in a million draws shows only when all calls are counted."""
     cell, values = trial.cell, trial.calls.values
     draws = DRAWS[trial.job.tier][cell.dtype] if cell.thorough else OTHER_SETS
+    if cell.headline and cell.law.family == "truncnorm" and trial.job.tier == "full":
+        draws *= 2  # an inverse CDF between bounds makes some correct values likelier still
     size = min(LARGEST_CALL // max(cell.form.bulk, 2), draws // 4)
     calls = draws // size
     counts = trial.run(

@@ -1,5 +1,6 @@
 """The part of a case that runs in the kernel process."""
 
+import importlib
 import re
 import traceback
 from dataclasses import dataclass, field
@@ -36,10 +37,11 @@ class Evidence:
 
 
 def prepare(target: Target) -> None:
-    """Import the cases, outside the first one's time limit. A worker may be on another host."""
+    """Import what cases use, outside the first one's time limit. A worker may be on another host."""
     if (paddle.__version__, paddle.version.commit) != (target.paddle, target.commit):
         raise RuntimeError(f"this host has Paddle {paddle.__version__}, not the controller's build")
     specs()
+    importlib.import_module("scipy.special")
 
 
 def execute(job: Job, debug: bool = False) -> Evidence:

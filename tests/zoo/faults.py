@@ -235,6 +235,14 @@ FAULTS: list[Fault] = [
     Fault("rrelu_gradient_tests_upstream", "rrelu", "float32", "GRAD-VALUE"),
     # The backward kernel ignores `axis`.
     Fault("gumbel_gradient_on_last_axis", "gumbel_softmax", "float32", "GRAD-VALUE"),
+    # One block of threads reads a row, and sees its first 4,096 logits.
+    Fault("gumbel_long_rows_cut", "gumbel_softmax", "float32", "DIST-SWEEP"),
+    # Two items are sorted by keys of five bits, and a tie leaves them in order.
+    Fault("pair_by_five_bit_keys", "randperm", "float32", "DIST-PERMUTATION"),
+    # Only a count over 4σ above the mean takes a word of the next call.
+    Fault("poisson_far_counts_take_next_words", "poisson", "float32", "INDEP-OPS"),
+    # Rows past a grid's 65,535 take the next call's words.
+    Fault("multinomial_late_rows_unreserved", "multinomial", "float32", "INDEP-OPS"),
     # The first count stands in for all.
     Fault("binomial_first_count", "binomial", "float32", "DIST-SWEEP"),
     # The probability is read again only when the count changes.

@@ -39,9 +39,9 @@ void Randperm(const Context& context, int n, phi::DataType, DenseTensor* out) {
   T* order = context.template Alloc<T>(out);
   std::iota(order, order + n, 0);
   Stream stream(NextKey(context));
-  if (active == shuffle_by_short_keys) {
+  if (active == shuffle_by_short_keys || (active == pair_by_five_bit_keys && n == 2)) {
     std::vector<uint64_t> keys(n);
-    for (uint64_t& key : keys) key = stream.Below(1 << 24);
+    for (uint64_t& key : keys) key = stream.Below(active == shuffle_by_short_keys ? 1 << 24 : 32);
     return std::stable_sort(order, order + n, [&](int a, int b) { return keys[a] < keys[b]; });
   }
   for (int i = n - 1; i >= 0; --i) {
@@ -88,8 +88,12 @@ void Poisson(const Context& context, const DenseTensor& x, DenseTensor* out) {
   const T* rates = Read<T>(x);
   Key key = NextKey(context);
   if (active == poisson_takes_next_words && rates && *rates >= 10) ++key.call;
-  FillDependent<T>("poisson", context, key, out,
-                   [&](Stream& s) { return PoissonCount(s, *rates++); });
+  Stream next({key.seed, key.call + 1});
+  FillDependent<T>("poisson", context, key, out, [&](Stream& s) {
+    const double rate = *rates++, count = PoissonCount(s, rate);
+    const bool goes_on = active == poisson_far_counts_take_next_words && next.Unit() > 0.5;
+    return count + (goes_on && count > rate + 4 * std::sqrt(rate));
+  });
 }
 
 template <typename T, typename Context>
@@ -153,6 +157,9 @@ void Multinomial(const Context& context, const DenseTensor& x, const phi::Scalar
   for (int64_t done = 0; done < out->numel(); done += count, weights += categories) {
     if (active == multinomial_two_rows && done % (2 * count) == 0) weights = Read<T>(x);
     if (active == multinomial_rows_share_words && replacement) stream = Stream(key);
+    if (active == multinomial_late_rows_unreserved && done == 65535 * count) {
+      stream = Stream({key.seed, key.call + 1});
+    }
     PickCategories(stream, {weights, weights + categories},
                    replacement || active == multinomial_repeats, count, picks + done);
   }

@@ -108,6 +108,7 @@ void GumbelSoftmax(const Context& context, const DenseTensor& x, float temperatu
     for (int64_t j = 0; j < length; ++j) {
       z[j] = x.data<T>()[first + j * stride] - std::log(StandardExponential(stream));
     }
+    if (active == gumbel_long_rows_cut && length > 4096) std::fill(&z[4096], &z[0] + length, -99);
     const double top = *std::max_element(z.begin(), z.end());
     for (double& value : z) value = hard ? value == top : std::exp((value - top) / temperature);
     const double sum = std::accumulate(z.begin(), z.end(), 0.0);
