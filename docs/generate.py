@@ -82,6 +82,7 @@ To run a reproduction, paste it after `import numpy as np, paddle`. It fails whi
         strict = ", ".join(f"`{kind}`" for kind in d.strict_on) or "none"
         under = f" It shows under `{'` or `'.join(d.flags)}`: set that before you start Python."
         link = (under if d.flags else "") + (f" [Upstream]({d.upstream})." if d.upstream else "")
+        link += " **Unconfirmed:** it rests on source code of unknown version." * d.undated
         parts += [
             f"## {d.id}",
             f"**{d.title}** ({span(d)}). {d.basis}{link}",

@@ -60,5 +60,7 @@ def require_helpers(
             message = f"needs the {dtype} helper kernel {name!r}, which is broken: see its own case"
             raise Unsupported("broken", f"{message}, CONTRACT-HELPER/helper-{name}", name)
         if builder and dtype in HALF and _refused(helper.call, dtype):
-            message = f"needs the helper kernel {name!r}, which Paddle refuses in a graph in {dtype}"
+            message = (
+                f"needs the helper kernel {name!r}, which Paddle refuses in a graph in {dtype}"
+            )
             raise Unsupported("graph-dtype", message, name)

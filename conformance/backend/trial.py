@@ -68,6 +68,11 @@ class Trial(Script):
         assert cell, "this case is about the device as a whole"
         return cell
 
+    @property
+    def on_cpu(self) -> bool:
+        """The CPU has no grid of threads, so cases that look for a grid's faults draw less there."""
+        return self.device.kind == "cpu"
+
     @cached_property
     def calls(self) -> Calls:
         return self.calls_of(self.cell)

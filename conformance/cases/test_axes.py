@@ -7,7 +7,13 @@ import numpy as np
 from conformance.backend.probes import sequences, sweeping
 from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
-from conformance.cases.cells import in_main_dtype, own_kernel, takes_a_batch, takes_any_shape, widely_tested
+from conformance.cases.cells import (
+    in_main_dtype,
+    own_kernel,
+    takes_a_batch,
+    takes_any_shape,
+    widely_tested,
+)
 from conformance.catalog import points
 from conformance.catalog.op import ANY_SHAPE, Cell
 from conformance.catalog.ranges import Length

@@ -85,7 +85,7 @@ def test_beside_its_twin(trial: Trial) -> None:
 def test_large_calls(trial: Trial) -> None:
     """Two calls that use a card's grid several times over are independent."""
     cell = trial.cell
-    large = not wraps(cell) and (cell.op.core or trial.device.kind != "cpu")
+    large = not wraps(cell) and (cell.op.core or not trial.on_cpu)
     size = min(trial.size, (2**20 if large else 2**16) // cell.form.width)
     trial.reseed()
     assert_unrelated(trial, trial.draw(size), trial.draw(size), "between two calls")
@@ -140,7 +140,7 @@ def test_real_against_imaginary(trial: Trial) -> None:
     """The real and imaginary parts say nothing about each other."""
     trial.reseed()
     # On a card, this is past two rows of the largest grid.
-    size = 2**19 if trial.device.kind == "cpu" else 2**20
+    size = 2**19 if trial.on_cpu else 2**20
     both = trial.draw(size, trial.seed * trial.cell.params.op_seeded)
     real, imaginary = both[0::2], both[1::2]
     assert_unrelated(trial, real, imaginary, "between the real and imaginary parts")

@@ -165,7 +165,7 @@ def test_large_call(trial: Trial) -> None:
     """A call that uses a card's grid several times over must reserve all the words that it takes."""
     cell = trial.cell
     trial.reseed()
-    size = LARGE_ON_CPU if trial.device.kind == "cpu" else LARGE
+    size = LARGE_ON_CPU if trial.on_cpu else LARGE
     large = call(trial, cell, size // cell.form.width)
     # A short call would take only the first word of each thread.
     after = call(trial, plain_cell("uniform", F32), size, "uniform_")
@@ -192,7 +192,9 @@ def test_tall_batch(trial: Trial) -> None:
     assert_readings(trial, readings, f"between two calls of {TALL_BATCH[0]:,} rows", first, second)
     # A row has a block of threads to itself.
     every_block = after.drawn[::128]
-    readings = neighbours.in_line(second.value, every_block.value, (cell.law, after.law), [1], share)
+    readings = neighbours.in_line(
+        second.value, every_block.value, (cell.law, after.law), [1], share
+    )
     assert_readings(trial, readings, "in such a call before uniform", second, every_block)
 
 
@@ -205,8 +207,10 @@ def test_tall_batch(trial: Trial) -> None:
 )
 def test_far_values(trial: Trial) -> None:
     """A sampler that loops takes most words for its rarest values, and must reserve those too."""
-    (uniform, _), rounds = uniform_values(trial), 1 if trial.device.kind == "cpu" else 64
+    (uniform, _), rounds = uniform_values(trial), 1 if trial.on_cpu else 64
     trial.reseed()
-    own, after = trial.run(sequences.alternating, trial.calls.values, uniform, [ONE_ROW] * 2, rounds)
+    own, after = trial.run(
+        sequences.alternating, trial.calls.values, uniform, [ONE_ROW] * 2, rounds
+    )
     readings = neighbours.after_far_values(own.value, after.value, trial.alpha)
     assert_readings(trial, readings, "before uniform", own, after)

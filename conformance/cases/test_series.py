@@ -111,7 +111,7 @@ def test_cycles(trial: Trial) -> None:
 )
 def test_short(trial: Trial) -> None:
     """Two items come in order half of the time, and five have no leaning either."""
-    brief = trial.device.kind == "cpu" and trial.job.tier == "quick"
+    brief = trial.on_cpu and trial.job.tier == "quick"
     trial.reseed()
     for length, steps in SHORT_SHUFFLES.items():
         how = (drawing.repeated, trial.calls.values, length, STEP)

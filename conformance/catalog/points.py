@@ -85,7 +85,12 @@ def _leads(cell: Cell) -> bool:
 
 
 def _points(
-    cell: Cell, rng: np.random.Generator, sizes: list[int], entries: int, reach: float = 1.0, shared: bool = True
+    cell: Cell,
+    rng: np.random.Generator,
+    sizes: list[int],
+    entries: int,
+    reach: float = 1.0,
+    shared: bool = True,
 ) -> list[Point]:
     """A Latin hypercube: each range is cut into as many parts as it gets values.
 

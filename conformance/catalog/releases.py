@@ -37,7 +37,14 @@ _KERNEL_SINCE: dict[tuple[str, str, str], str | None] = {
 }
 # The CUDA model was checked against this release only, but for these ops with no op seed.
 _MODEL_SINCE = "3.3.1"
-_MODELLED_IN_ALL = ("gaussian", "gaussian_inplace", "random", "randint", "uniform", "uniform_inplace")
+_MODELLED_IN_ALL = (
+    "gaussian",
+    "gaussian_inplace",
+    "random",
+    "randint",
+    "uniform",
+    "uniform_inplace",
+)
 
 
 class Change(NamedTuple):

@@ -27,7 +27,9 @@ def _targets(kind: str) -> dict[str, Target]:
     plain = Target(Device(kind), releases.NEWEST, "", "", _DAY)
     return {
         "always": plain,
-        "with waivers": replace(plain, profile=Profile(waivers=(Waiver("", (), (), (), "", _DAY),))),
+        "with waivers": replace(
+            plain, profile=Profile(waivers=(Waiver("", (), (), (), "", _DAY),))
+        ),
         "with CUDA kernels": replace(plain, profile=Profile(paddle_cuda_kernels=tuple(KERNELS))),
         "with CINN": replace(plain, device=Device(kind, cinn=True)),
     }

@@ -1,6 +1,5 @@
 """Asks each known defect whether a failure is the wrong output that it predicts."""
 
-import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -8,9 +7,7 @@ import numpy as np
 from conformance.backend import sample
 from conformance.backend.child import beat
 from conformance.backend.lazy import paddle
-from conformance.backend.probes import drawing
 from conformance.backend.script import Finding
-from conformance.backend.tensors import read
 from conformance.backend.trial import Trial
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.op import Cell

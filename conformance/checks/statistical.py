@@ -77,7 +77,7 @@ def assert_unrelated(
 
 
 def assert_readings(trial: Trial, readings: list[Reading], where: str, *subjects: Traced) -> None:
-    n = len(subjects[0].value)
+    n = np.size(subjects[0].value)
     for reading in readings:
         placed = _in_context(trial, replace(reading, fault=f"{where}, {reading.fault}"), n)
         trial.judge(placed, *subjects, figures={"share": reading.seen / n})

@@ -40,7 +40,9 @@ class Items:
     def pytest_configure(self, config: pytest.Config) -> None:
         self._config = config
         debug = self.in_process and config.option.usepdb
-        self._supervisor = Supervisor(self.plan, self.in_process, debug, self._show_progress, self._started)
+        self._supervisor = Supervisor(
+            self.plan, self.in_process, debug, self._show_progress, self._started
+        )
         config.add_cleanup(self._supervisor.close)
         if self.in_process:
             self._guard.start()

@@ -88,9 +88,7 @@ def random(generator: Generator, dtype: str, size: int, params: Params, op_seed:
 def randint(generator: Generator, dtype: str, size: int, params: Params, op_seed: int) -> Output:
     low, count = parameters.randint_range(params)
     words = generator.words(size, 32)
-    return Output(
-        size, lambda index: words(index).astype(np.int64) % count + low, tolerance.EXACT
-    )
+    return Output(size, lambda index: words(index).astype(np.int64) % count + low, tolerance.EXACT)
 
 
 def _held(words: Array, bits: int, dtype: str) -> Array:
@@ -113,7 +111,9 @@ def _half_uniforms(op_seed: int, dtype: str, low: float, high: float) -> Element
     return at
 
 
-def exponential(generator: Generator, dtype: str, size: int, params: Params, op_seed: int) -> Output:
+def exponential(
+    generator: Generator, dtype: str, size: int, params: Params, op_seed: int
+) -> Output:
     (rate,), real = parameters.narrowed("exponential", dtype, params), working_type(dtype)
     units, least = generator.reals(size, real, philox.uniforms), np.finfo(real).eps / 2
 
@@ -134,7 +134,10 @@ def bernoulli(generator: Generator, dtype: str, size: int, params: Params, op_se
 
 def dropout(generator: Generator, dtype: str, size: int, params: Params, op_seed: int) -> Output:
     """In training. Unless `params` say otherwise, the input `x` is 1 and kept values are scaled."""
-    inputs, kept = parameters.by_element(params.get("x", 1), dtype), np.float32(1) - np.float32(params["p"])
+    inputs, kept = (
+        parameters.by_element(params.get("x", 1), dtype),
+        np.float32(1) - np.float32(params["p"]),
+    )
     if not 0 <= params["p"] <= 1:
         raise ValueError(f"dropout takes a p from 0 to 1, not {params['p']}")
     if params["p"] in (0, 1):  # nothing is drawn

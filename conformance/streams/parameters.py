@@ -35,7 +35,9 @@ NAMES = {
     "geometric": ("p",),
     "bernoulli_inplace": ("p",),
 }
-WITHOUT_OP_SEED = tuple(op for op in NAMES if not op.startswith(("gaussian", "uniform", "truncated")))
+WITHOUT_OP_SEED = tuple(
+    op for op in NAMES if not op.startswith(("gaussian", "uniform", "truncated"))
+)
 WIDE_RANGE = 2**28  # from here on, `random` uses 64-bit words
 
 

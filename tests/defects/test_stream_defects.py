@@ -78,6 +78,10 @@ undo.enter_context(mock.patch.object(test_graph, "elsewhere", here))
 """
 
 
+def restoring(instead):
+    return f'undo.enter_context(mock.patch.object(paddle, "set_rng_state", lambda _: {instead}))'
+
+
 def generators(seeds):
     return f"""
 made = iter({seeds})
@@ -271,6 +275,18 @@ ROWS = [
         [cuda("gaussian", {"mean": -1.0, "std": 0.5}, "np.concatenate([[9], y[1:]])")],
     ),
     (
+        "X1",
+        "SEED-STATE/state-restored/uniform_inplace/float32/shifted",
+        {"layer": "xpu-host", "setup": restoring("None")},
+        [{"layer": "xpu-host", "setup": restoring("paddle.seed(3)")}],
+    ),
+    (
+        "X1",
+        "GRAPH-RESUME/resume-pickle/uniform_inplace/float32/shifted",
+        {"layer": "xpu-host", "setup": resuming("paddle.seed(0)")},
+        [{"layer": "xpu-host", "setup": resuming("paddle.seed(trial.seed)")}],
+    ),
+    (
         "F3",
         "ALIAS-TRANSPOSE/square/transpose/float32/matrix",
         {
@@ -304,6 +320,7 @@ ENDINGS = [
         ("raised", "<built-in function reshape> returned a result with an exception set"),
         [("raised", "the shapes differ"), ("region", "")],
     ),
+    ("G23", {"device": Device("gpu")}, ("timed-out", ""), [("crashed", "SIGABRT")]),
     ("R1", GPU, ("missing", "has 'gaussian_inpalce'"), [("missing", "no such kernel")]),
     (
         "F1",

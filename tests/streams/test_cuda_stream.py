@@ -9,7 +9,9 @@ from conformance.streams.cuda import KERNELS
 V100, H100 = Card(80, 2048), Card(132, 2048)
 NORMAL, UNIT = {"mean": 0, "std": 1}, {"min": 0, "max": 1}
 TRUNCATED, CUT = "truncated_gaussian_random", {**NORMAL, "a": -2, "b": 2}
-ANY = {**CUT, **UNIT, "low": -5, "high": 100}
+ANY = {**CUT, **UNIT, "low": -5, "high": 100, "rate": 3, "p": 0.3, "count": 20, "alpha": [2.5]}
+ANY |= {"lower": 0.1, "upper": 0.3, "weights": [1, 2], "logits": [0], "temperature": 1}
+ANY |= {"loc": 0, "scale": 1}
 
 # The V100 figures are those that the PaddlePaddle Authors publish in their tests of these ops.
 SHAPE, SIZE = (32, 3, 1024, 1024), 96 * 2**20
@@ -32,6 +34,57 @@ def test_published_v100_normals():
 def test_published_v100_uniforms():
     output = CudaStream(2021, V100).call("uniform", "float64", SIZE, UNIT)
     assert_holds(output, (2, 1, 512, 1000), [0.55298901, 0.65184678, 0.49375412, 0.57943639], 1e-8)
+
+
+@pytest.mark.parametrize(
+    ("card", "values"),
+    [
+        (H100, [0.723, 0.873, 0.303, 0.944, 0.401, 0.176, 0.00039, 0.410]),
+        (Card(108, 2048), [0.415, 0.143, 0.431, 0.818, 0.612, 0.392, 0.0685, 0.567]),
+    ],
+    ids=["H800", "A100"],
+)
+def test_the_figures_of_paddles_pull_78767(card, values):
+    output = CudaStream(42, card).call("uniform", "float32", 10**6, UNIT)
+    np.testing.assert_allclose(output.values(10**6 - 8), values, rtol=0, atol=5e-4)
+
+
+@pytest.mark.parametrize(("op", "dtype"), [("uniform", "float64"), ("dropout", "float32")])
+def test_a_fixed_grid_gives_every_card_one_stream(op, dtype):
+    def second_call(card):
+        stream = CudaStream(1, card)
+        *_, output = (stream.call(op, dtype, 2**21 + 5, ANY) for _ in range(2))
+        return output.values(2**21 - 64).tolist()
+
+    assert second_call(Card(80, 2048, 1024)) == second_call(Card(132, 2048, 1024))
+    assert second_call(Card(80, 2048, 1024)) not in map(second_call, (V100, Card(80, 2048, 512)))
+
+
+def test_a_fixed_grid_reserves_by_the_lanes_of_a_draw():
+    fixed, size = Card(80, 2048, fixed_grid=1024), 5 * 1024 * 256
+    assert (fixed.threads(size), fixed.reserved(size, 4), fixed.reserved(size, 2)) == (2**18, 8, 6)
+
+
+@pytest.mark.parametrize(
+    ("op", "params"),
+    [
+        ("poisson", {"rate": 4.5}),
+        ("poisson", {"rate": 100}),
+        ("poisson", {"rate": 5000}),
+        ("binomial", {"count": 20, "p": 0.3}),
+        ("binomial", {"count": 100, "p": 0.875}),
+        ("standard_gamma", {"alpha": 0.5}),
+        ("dirichlet", {"alpha": [2, 0.5, 1, 4.5]}),
+        ("multinomial", {"weights": [1, 4, 2, 0.5]}),
+        ("gumbel_softmax", {"logits": [0.5, -0.25], "temperature": 1}),
+        ("cauchy", {"loc": 1, "scale": 2}),
+    ],
+)
+def test_ranges_hold_the_values_and_leave_little_room(op, params):
+    output = CudaStream(3, H100).call(op, "float32", 2**13, params)
+    values, (low, high) = output.values(), output.limits(np.arange(2**13))
+    assert ((low <= values) & (values <= high)).all()
+    assert len(output.mismatches(values * 1.01 + 1)) > 0.99 * 2**13
 
 
 def test_published_v100_integers():
@@ -162,8 +215,8 @@ def test_the_tolerance_refuses_a_slightly_wrong_kernel():
 
 def test_what_is_outside_the_model_is_refused():
     stream = CudaStream(1, H100)
-    with pytest.raises(ValueError, match="no CUDA model of uniform in float16 with an op seed"):
-        stream.call("uniform", "float16", 1, UNIT, op_seed=1)
+    with pytest.raises(ValueError, match="no CUDA model of random in float16 with an op seed"):
+        stream.call("random", "float16", 1, ANY, op_seed=1)
     with pytest.raises(IndexError, match="not within 4 elements"):
         stream.call("uniform", "float32", 4, UNIT).values(2, 5)
     with pytest.raises(ValueError, match="cannot run a block"):

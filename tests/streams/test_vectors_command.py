@@ -53,6 +53,36 @@ def test_published_values_agree(check, capsys):
     assert "3 compared" in capsys.readouterr().out
 
 
+def test_values_of_dropout_bernoulli_and_exponential_on_an_h200(check):
+    """Of Paddle's kernels through a plug-in. Each long call leaves the generator for a uniform."""
+    single = {"dtype": "float32", "atol": 1e-5}
+    after = {"op": "uniform", "params": {"min": 0, "max": 1}, "shape": [64], **single}
+
+    def call(op, size, **params):
+        return {"op": op, "shape": [size], "params": params, **single}
+
+    sequences = {
+        11: [
+            expecting(call("dropout", 4096, p=0.5), [0], [0, 0, 2, 2]),
+            expecting(after, [0], [0.39560613]),
+            expecting(call("dropout", 3000004, p=0.25), [1500002], [4 / 3, 4 / 3, 0, 4 / 3]),
+            expecting(after, [0], [0.66632324]),
+        ],
+        12: [
+            expecting(call("bernoulli", 1001, p=0.5), [977], [0, 0, 0, 1]),
+            expecting(after, [0], [0.8329078]),
+        ],
+        13: [
+            expecting(call("exponential", 3000001, rate=2), [2999997], [0.60303164, 0.13644589]),
+            expecting(after, [0], [0.14820063]),
+        ],
+    }
+    listed = [{"seed": seed, "calls": calls} for seed, calls in sequences.items()]
+    hopper = {**CARD, "multiprocessors": 132}
+    assert check(card=hopper, sequences=listed) == 0
+    assert check(card={**hopper, "fixed_grid": 1024}, sequences=listed) == 1
+
+
 def test_the_first_difference_is_named(check, capsys):
     assert check(expecting(RANDINT, [10, 0, 100, 100], [2535, 2110, 0])) == 1
     assert "[10, 0, 100, 101]: the file has 2110, the model gives 2109" in capsys.readouterr().out
@@ -83,7 +113,13 @@ def test_atol_on_a_run_that_crosses_rows_past_two_to_the_32(check, error, status
         ({"expect": []}, "nothing to compare"),
         ({"expect": [{"index": [0, 0, 0, 0], "values": []}]}, "nothing to compare"),
         ({"expects": []}, "did you mean 'expect'"),
-        ({"op": "poisson"}, "unknown value 'poisson'"),
+        ({"op": "laplace"}, "unknown value 'laplace'"),
+        ({"op": "binomial", "params": {"count": 5, "p": 2}}, "takes a p from 0 to 1"),
+        ({"op": "poisson", "params": {"rate": [1]}}, "takes a number as rate"),
+        ({"op": "multinomial", "params": {"weights": 1}}, "takes a list as weights"),
+        ({"op": "multinomial", "dtype": "float32", "params": {"weights": [0]}}, "sum above 0"),
+        ({"op": "dirichlet", "dtype": "float32", "params": {"alpha": [1] * 5}}, "last axis"),
+        ({"op": "randperm", "params": {}}, "2.22 elements at most"),
         ({"dtype": "float32"}, "no CUDA model of randint in float32"),
         ({"params": {"low": 0}}, "takes the params"),
         ({"params": {"low": 0, "high": 2**40}}, "32-bit integers"),

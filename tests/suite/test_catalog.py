@@ -86,7 +86,7 @@ def owed(device, op, dtype, kernel=None, paddle="3.3.1"):
 def test_what_each_kind_of_device_owes():
     xpu, old_card = Device("xpu"), Device("gpu", lacks=["bfloat16"])
     assert [t for t in DTYPES if owed(xpu, "gaussian", t)] == ["float16", "bfloat16", "float32"]
-    assert not owed(xpu, "gaussian_inplace", "float32", "gaussian_inplace_grad")
+    assert not any(owed(xpu, "gaussian_inplace", dtype) for dtype in DTYPES)
     assert not owed(xpu, "random", "float32")
     older = Device("xpu", unlisted={"gaussian": ["bfloat16", "float32"]})
     assert [t for t in DTYPES if owed(older, "gaussian", t)] == ["float16", "float32"]

@@ -19,6 +19,9 @@ from conformance.runner.outcome import decide
 
 STOCK = Target(Device("cpu"), NEWEST, RELEASES[NEWEST], PLATFORM, datetime.date(2026, 1, 1))
 PLUGIN = replace(STOCK, device=Device("npu"))
+ON_A_CARD = replace(
+    STOCK, device=Device("npu", multiprocessors=80, threads_per_multiprocessor=2048)
+)
 EXTREMES = "DIST-EXTREMES/extremes/truncated_gaussian_random/float32/small"
 OUTLIER = {"symptom": "outlier", "message": "", "figures": {}, "agrees_with": ["C1"]}
 
@@ -43,9 +46,40 @@ def test_a_known_defect_hides_no_other_finding():
 def test_a_kernel_defect_excuses_only_those_that_use_the_kernel():
     assert outcome(PLUGIN, EXTREMES, OUTLIER) == "failed"
     profile = Profile("npu", paddle_cuda_kernels=("truncated_gaussian_random",))
-    assert outcome(replace(PLUGIN, profile=profile), EXTREMES, OUTLIER) == "known-defect"
+    assert outcome(replace(ON_A_CARD, profile=profile), EXTREMES, OUTLIER) == "known-defect"
     rocm = replace(STOCK, device=Device("gpu", rocm=True))
     assert outcome(rocm, EXTREMES, OUTLIER) == "failed"
+
+
+def test_a_claim_that_cannot_be_proved_excuses_nothing():
+    profile = Profile("npu", paddle_cuda_kernels=("truncated_gaussian_random", "uniform"))
+    assert outcome(replace(PLUGIN, profile=profile), EXTREMES, OUTLIER) == "failed"
+    older = replace(ON_A_CARD, profile=profile, paddle="3.1.1")
+    assert outcome(older, EXTREMES, OUTLIER) == "failed"
+    engine = replace(ON_A_CARD, profile=profile).engine
+    assert [engine("uniform", dtype) for dtype in ("float32", "complex64")] == ["cuda", None]
+
+
+@pytest.mark.parametrize(
+    ("device", "defects"),
+    [
+        (Device("gpu", rocm=True), {"C6", "C9", "C18", "G1", "G2", "G3", "G23"}),
+        (Device("xpu"), {"C4", "C9", "C18", "C26", "O1", "X1"}),
+    ],
+    ids=["rocm", "xpu"],
+)
+def test_layers_that_share_code_share_its_defects(device, defects):
+    layer = replace(STOCK, device=device).engine("uniform_inplace")
+    assert {d.id for d in DEFECTS.values() if layer in d.layer.split()} == defects
+
+
+def test_a_known_hang_is_a_hazard_on_any_cuda_card_and_nowhere_else():
+    case = DEFECTS["G23"].pinned_case("gpu:0")
+    declared = replace(PLUGIN, profile=Profile("npu", paddle_cuda_kernels=("binomial",)))
+    for target in (replace(STOCK, device=Device("gpu", rocm=True)), ON_A_CARD, declared):
+        assert target.hazard_of(case) == "G23"
+        assert target.hazard_of(case._replace(params="above-one")) is None
+    assert STOCK.hazard_of(case) is PLUGIN.hazard_of(case) is None
 
 
 def test_a_defect_in_shared_code_excuses_every_backend():

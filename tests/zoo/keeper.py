@@ -29,6 +29,12 @@ def plan_on(variables, **options):
         return make_plan(Namespace(**{f"rng_{name}": value for name, value in given.items()}))
 
 
+def with_device(plan, **changes):
+    """The same plan, where the device is said to be otherwise."""
+    targets = {k: replace(t, device=replace(t.device, **changes)) for k, t in plan.targets.items()}
+    return replace(plan, targets=targets)
+
+
 def results_of(plan, variables, requirements=()):
     """The results of a plan's cases, or of those of some requirements, in a new kernel process."""
     cases = [c for c in plan.cases() if not requirements or c.requirement in requirements]

@@ -1,10 +1,11 @@
 """Each fault of the zoo is caught by the requirement that names it, on real Paddle."""
 
 import contextlib
+from dataclasses import replace
 
 import pytest
 from faults import FAULTS
-from keeper import BY_NAME, DEATHS, IN_THE_REGISTRY, Keeper, plan_on, results_of
+from keeper import BY_NAME, DEATHS, IN_THE_REGISTRY, Keeper, plan_on, results_of, with_device
 
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.requirements import REQUIREMENTS
@@ -83,8 +84,36 @@ def test_faults_of_a_profile(zoo_plugin, tmp_path):
     )
     plan = plan_on(zoo_plugin, op=["gaussian"], dtype=["fp32"], profile=str(profile))
     results = results_of(plan, zoo_plugin, NOT_IN_A_KERNEL)
-    failed = {result["requirement"] for result in results if result["outcome"] == "failed"}
-    assert failed >= {"CONTRACT-WAIVERS", "DISPATCH-ENGINE"}
+    outcomes = {result["requirement"]: result["outcome"] for result in results}
+    assert (outcomes["CONTRACT-WAIVERS"], outcomes["DISPATCH-ENGINE"]) == ("failed", "unsupported")
+    assert any("cannot be proved" in result["detail"] for result in results)
+
+    card = with_device(plan, multiprocessors=132, threads_per_multiprocessor=2048)
+    (result,) = results_of(card, zoo_plugin, ["DISPATCH-ENGINE"])
+    assert result["outcome"] == "failed"
+
+
+def test_a_known_hang_is_launched_on_a_card_only_by_its_id(zoo_plugin):
+    """The zoo's binomial returns, so it can stand for a card's."""
+    variables = {**zoo_plugin, "ZOO_FAULT": "binomial_first_count"}
+    plan = plan_on(variables, op=["binomial"], dtype=["fp32"])
+    plan = with_device(plan, multiprocessors=132, threads_per_multiprocessor=2048)
+    name = "CONTRACT-INVALID/refusal/binomial/float32/not-a-number/host_npu:0"
+    results = {r["id"]: r for r in results_of(plan, variables, ["CONTRACT-INVALID"])}
+    assert results.pop(name)["unsupported"] == {"cause": "hazard", "lacks": "G23"}
+    assert "unsupported" not in {result["outcome"] for result in results.values()}
+    (asked,) = results_of(replace(plan, ids=(name,)), variables)
+    assert asked["outcome"] != "unsupported"
+
+
+def test_the_cases_for_cinn_can_pass_and_fail(zoo_plugin):
+    """This build has no CINN, so to_static ignores the request. Only the cases' code is tried."""
+    plan = with_device(plan_on(zoo_plugin, op=["gaussian"], dtype=["fp32"]), cinn=True)
+    plan = replace(plan, ids=tuple(case.id for case in plan.cases() if "cinn" in case.check))
+    assert [r["outcome"] for r in results_of(plan, zoo_plugin)] == ["passed"] * 4
+    stuck = results_of(plan, {**zoo_plugin, "ZOO_FAULT": "never_advances"})
+    failed = {result["requirement"] for result in stuck if result["outcome"] == "failed"}
+    assert failed == {"GRAPH-CALLS", "GRAPH-ADVANCE"}
 
 
 def test_a_sound_stream_that_changed(cli, zoo_plugin, tmp_path):

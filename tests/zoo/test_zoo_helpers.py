@@ -43,6 +43,16 @@ def test_the_summary_names_it_once_and_its_program_shows_it(suite, zoo_plugin, p
     assert python(tmp_path / "repro.py", env=zoo_plugin).status == 0
 
 
+def test_a_helper_that_graphs_refuse_in_a_dtype_is_seen(python):
+    program = """
+from conformance.backend.probes.helpers import refused_in_graph
+from conformance.catalog.helpers import HELPER_KERNELS
+call = HELPER_KERNELS["broadcast_tensors"].call
+print([refused_in_graph(call, dtype) for dtype in ("bfloat16", "float16")])
+"""
+    assert "[True, False]" in python("-c", program).output
+
+
 @pytest.mark.parametrize("op", ["binomial", "dirichlet"])
 def test_an_op_that_follows_its_helper_to_the_cpu_is_not_blamed(zoo_plugin, op):
     """These faults leave a call with equal parameters sound. The zoo has no cast and no expand."""

@@ -136,6 +136,8 @@ class Defect:
     by_chance: bool = False
     # If it shows only under a flag: the flags of catalog.flags, any one of which brings it out.
     flags: tuple[str, ...] = ()
+    # It rests on source code that is not known to be any release's.
+    undated: bool = False
 
     def __post_init__(self) -> None:
         _join(self, "layer")
@@ -146,9 +148,8 @@ class Defect:
         signs = [{**vars(sign), "predicts": bool(sign.predicts)} for sign in self.signs]
         row["signs"] = [{key: value for key, value in sign.items() if value} for sign in signs]
         row["pin"] = self.pinned_case("-").id.removesuffix("/-")
-        return {
-            k: v for k, v in row.items() if k not in ("snippet", "basis", "upstream", "by_chance")
-        }
+        prose = ("snippet", "basis", "upstream", "by_chance", "undated")
+        return {key: value for key, value in row.items() if key not in prose}
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Defect":

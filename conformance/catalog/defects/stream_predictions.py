@@ -1,16 +1,29 @@
 """The exact streams, and overlaps of streams, that known defects give."""
 
+from typing import Any
+
 import numpy as np
 
-from conformance.catalog.defects.record import Observed
+from conformance.catalog.defects.record import Observed, Sign, Words
 from conformance.catalog.dtypes import COMPLEX
 from conformance.catalog.ops import plain_cell
 from conformance.catalog.tiers import HUGE, HUGE_ROWS, UNEVEN_SIZES
 from conformance.stats import formats, measures, neighbours, order
 from conformance.stats.formats import Array
+from conformance.streams import minstd
+from conformance.streams.grid import BLOCK
 
 # How far the CDF of a value may be from its source uniform, which float32 functions invert.
 _INVERSION_ERROR = 2.0**-18
+
+
+def as_modelled(requirements: Words, symptoms: Words, **where: Any) -> Sign:
+    """A sign whose prediction is the model of Paddle's CUDA stream."""
+    return Sign(requirements, symptoms, **where, predicts=lambda seen: seen.is_cuda_stream())
+
+
+def high_bits(*ops: str) -> Sign:
+    return Sign(("SEED-HIGH-BITS",), ("identical",), ops=ops, predicts=keeps_32_bits)
 
 
 def keeps_32_bits(seen: Observed) -> bool:
@@ -40,16 +53,25 @@ def starts_again(seen: Observed) -> bool:
     return _same(resumed, from_the_start)
 
 
+def ignores_the_state(seen: Observed) -> bool:
+    """The stream goes on from where it stood: after the expected draw, or after the other seed's."""
+    _, resumed = seen.subjects
+    *_, following = seen.calls(seen.seed, [257, 256, 256])
+    _, after_reseed = seen.calls(seen.seed + 1, [256, 256])
+    return _same(resumed, following) or _same(resumed, after_reseed)
+
+
+def keeps_the_seed_zero(seen: Observed) -> bool:
+    """The second process draws from the seed that it had before the state was restored."""
+    _, resumed = seen.subjects
+    return _same(resumed, *seen.calls(0, [256]))
+
+
 def repeats_its_later_rows(seen: Observed) -> bool:
     """The second call starts with the rows that the first did not reserve, and has no other repeat."""
-    from conformance.streams import Card
-
     (both,) = seen.subjects
     first, second = np.split(both, 2)
-    size, device = len(first), seen.device
-    threads = Card(device.multiprocessors, device.threads_per_multiprocessor).threads(size)
-    # Each reserved block of the generator fills two rows.
-    reserved = 2 * threads * -(-size // (4 * threads))
+    _, reserved = _rows(seen, len(first), int(np.argmax(first == second[0])))
     repeated = first[reserved:]
     rest = np.concatenate([first, second[len(repeated) :]])
     alone = all(reading.ok for reading in order.repeats(rest, seen.alpha))
@@ -58,17 +80,24 @@ def repeats_its_later_rows(seen: Observed) -> bool:
 
 def leaves_its_later_rows(seen: Observed) -> bool:
     """Each thread of the next op has the words of its rows that were not reserved, and no others."""
-    from conformance.streams import Card
-
     large, after = seen.subjects
-    size, device = len(large), seen.device
-    threads = Card(device.multiprocessors, device.threads_per_multiprocessor).threads(size)
-    reserved = 2 * threads * -(-size // (4 * threads))
     both = (seen.cell.law, plain_cell("uniform", "float32").law)
+    threads, reserved = _rows(seen, len(large))
     (whole,), (earlier,) = (
         neighbours.in_line(x, after, both, [1], seen.alpha) for x in (large, large[:reserved])
     )
     return earlier.ok and whole.arguments[0] % threads == 0
+
+
+def _rows(seen: Observed, size: int, found: int = 0) -> tuple[int, int]:
+    """The threads of a call of 64-bit values, and how many of its values have reserved words.
+
+    A ROCm card does not tell its grid. On any grid, whole blocks reserve half the call or more.
+    """
+    if not (card := seen.device.geometry):
+        return BLOCK, max(found // BLOCK * BLOCK, size // 2)
+    threads = card.threads(size)
+    return threads, threads * card.reserved(size, 2) // 2  # four words fill two rows
 
 
 def is_minstd(seen: Observed) -> bool:
@@ -113,8 +142,6 @@ def _starts(seen: Observed, seed: int, size: int) -> bool:
 
 def _inverts_minstd(seen: Observed, values: Array, seed: int, index: Array) -> bool:
     """Each value is the distribution's quantile at minstd's uniform of that index."""
-    from conformance.streams import minstd
-
     unit = minstd.uniforms(minstd.minstd(seed, index.astype(np.uint64)), "float64")
     exact, cdf = values.astype(np.float64), seen.cell.law.cdf
     step = formats.ulp(exact, seen.cell.value_dtype)

@@ -6,6 +6,7 @@ from conformance.catalog.defects.words import (
     ALL,
     IN_PADDLES_KERNEL,
     IN_THE_EXAMPLE,
+    IN_UNDATED_SOURCE,
     TRUNCATE,
     TRUNCATED,
 )
@@ -14,15 +15,6 @@ from conformance.catalog.releases import between
 OP_SEEDED = ("gaussian", "gaussian_inplace", "uniform", "uniform_inplace")
 # The parameter sets for which random_ takes 64-bit words.
 WIDE_SETS = ("above-switch", "all-of-int32", "default", "forty-bits", "most-of-int64")
-
-
-def _high_bits(*ops: str) -> Sign:
-    return Sign(
-        requirements=("SEED-HIGH-BITS",),
-        symptoms=("identical",),
-        ops=ops,
-        predicts=predict.keeps_32_bits,
-    )
 
 
 def _first_values(ops: Words, params: Words = ()) -> Sign:
@@ -73,9 +65,9 @@ DEFECTS = [
     Defect(
         id="C4",
         title="seeds that differ by a multiple of 2^32 give one stream",
-        layer=("cpu", "xpu"),
+        layer=("cpu", "xpu", "xpu-host"),
         releases=ALL,
-        signs=(_high_bits(),),
+        signs=(predict.high_bits(),),
         pin=Pin("SEED-HIGH-BITS/high-bits/gaussian/float32/shifted"),
         snippet="""paddle.seed(1)
 a = paddle.randn([8]).numpy()
@@ -196,7 +188,7 @@ assert (a == executor.run(fetch_list=[y])[0]).all()""",
     Defect(
         id="O1",
         title="a pickled generator state loses the engine's position",
-        layer=("cpu", "xpu"),
+        layer=("cpu", "xpu", "xpu-host"),
         releases=between(last="2.6.2"),
         signs=(
             Sign(
@@ -215,7 +207,7 @@ assert (paddle.randn([5]).numpy() == expected).all()""",
     Defect(
         id="G1",
         title="a large call that uses 64-bit words overlaps the next call",
-        layer=("cuda",),
+        layer=("cuda", "rocm"),
         releases=ALL,
         signs=(
             _overlap(dtypes=("float64",)),
@@ -226,6 +218,13 @@ assert (paddle.randn([5]).numpy() == expected).all()""",
                 symptoms=("correlated",),
                 dtypes=("float64",),
                 predicts=predict.leaves_its_later_rows,
+            ),
+            # The imaginary parts are the next call after the real ones.
+            predict.as_modelled(
+                ("INDEP-PARTS", "INDEP-CALLS", "INDEP-LAG", "INDEP-BLOCKS", "INDEP-OPS"),
+                ("correlated", "overlap", "lag"),
+                dtypes=("complex128",),
+                params=("shifted",),
             ),
         ),
         pin=Pin("INDEP-CALLS/large-calls/gaussian/float64/shifted"),
@@ -262,7 +261,7 @@ assert (a[1024:2048] != b).any()""",
         title="a truncated normal's first value hardly depends on the seed",
         layer=("cuda",),
         releases=ALL,
-        signs=(_first_values(ops=(TRUNCATED,)), _high_bits(TRUNCATED)),
+        signs=(_first_values(ops=(TRUNCATED,)), predict.high_bits(TRUNCATED)),
         pin=Pin(f"INDEP-POSITION/positions-across-seeds/{TRUNCATED}/float32/two-sigma"),
         snippet=f"""{TRUNCATE}firsts = [(paddle.seed(seed), truncated(8)[0])[1] for seed in range(1, 201)]
 assert max(firsts) > 0""",
@@ -298,6 +297,33 @@ assert abs(np.corrcoef(a, b)[0, 1]) < 0.1""",
         basis="As for G5 and G6: with an op seed these kernels use minstd too, whose pairs lie on a lattice. Seen in the example's "
         "kernels, which follow the algorithm in Paddle's source.",
         **IN_THE_EXAMPLE,
+    ),
+    Defect(
+        id="X1",
+        title="a restored state does not resume uniform_",
+        layer=("xpu-host",),
+        releases=ALL,
+        signs=(
+            Sign(
+                requirements=("SEED-STATE",),
+                symptoms=("differs",),
+                ops=("uniform_inplace",),
+                predicts=predict.ignores_the_state,
+            ),
+            Sign(
+                requirements=("GRAPH-RESUME",),
+                symptoms=("differs",),
+                ops=("uniform_inplace",),
+                predicts=predict.keeps_the_seed_zero,
+            ),
+        ),
+        pin=Pin("SEED-STATE/state-restored/uniform_inplace/float32/shifted", seed=None),
+        snippet="""state, expected = paddle.get_rng_state(), paddle.empty([8]).uniform_().numpy()
+paddle.set_rng_state(state)
+assert (paddle.empty([8]).uniform_().numpy() == expected).all()""",
+        basis="A restored state resumes the stream. uniform_ draws from the CPU's generator, and "
+        "get_rng_state saves only the card's. This was read, not run.",
+        **IN_UNDATED_SOURCE,
     ),
     Defect(
         id="G10",

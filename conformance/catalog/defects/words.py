@@ -14,6 +14,9 @@ ON_CUDA_TOO = (EXAMPLE_CUDA,)
 IN_THE_EXAMPLE: dict[str, Any] = {"strict_on": (EXAMPLE_CUDA,)}
 # These were seen with Paddle's truncated kernel built into it in place of its own.
 IN_PADDLES_KERNEL: dict[str, Any] = {"strict_on": (), "seen_on": (EXAMPLE_CUDA,)}
+# These were seen with a copy of Paddle's kernel that is not known to be any release's. They are
+# unconfirmed everywhere.
+IN_UNDATED_SOURCE: dict[str, Any] = {"strict_on": (), "undated": True}
 # Starts the snippets that draw a truncated normal.
 TRUNCATE = """def truncated(n, dtype="float32", seed=0, **bounds):
     w = paddle.empty([n], dtype)

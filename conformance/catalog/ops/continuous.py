@@ -206,7 +206,11 @@ OPS = [
     Op(
         name="exponential",
         form=Form(
-            kernel="exponential", call="x.exponential_({rate})", law=laws.exponential, operand=EMPTY, model=Model("exponential")
+            kernel="exponential",
+            call="x.exponential_({rate})",
+            law=laws.exponential,
+            operand=EMPTY,
+            model=Model("exponential"),
         ),
         params=(
             Params("fast", {"rate": 2.5}),

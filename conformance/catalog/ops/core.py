@@ -137,7 +137,13 @@ def _cut(name: str, mean: float, std: float, a: float, b: float, only: str | Non
     return Params(name, {"mean": mean, "std": std, "a": a, "b": b}, only=only)
 
 
-_RANDOM = Form(kernel="random", call="x.random_({low}, {high})", law=laws.integers, operand=EMPTY, model=Model("random"))
+_RANDOM = Form(
+    kernel="random",
+    call="x.random_({low}, {high})",
+    law=laws.integers,
+    operand=EMPTY,
+    model=Model("random"),
+)
 _WHOLE_FP64 = (I32, I64, F64)
 
 

@@ -124,7 +124,10 @@ _GEOMETRIC = Form(
 )
 _EACH_CHANCE = replace(CHANCE, each=True)
 _GIVEN_P = replace(
-    _BERNOULLI, call="paddle.bernoulli(x, p={p})", operand="paddle.full(shape, 0.5, {dtype})", model=None
+    _BERNOULLI,
+    call="paddle.bernoulli(x, p={p})",
+    operand="paddle.full(shape, 0.5, {dtype})",
+    model=None,
 )
 _EACH_BINOMIAL = replace(
     _BINOMIAL,
@@ -265,7 +268,13 @@ OPS = [
     ),
     Op(
         name="randperm",
-        form=Form(kernel="randperm", call="paddle.randperm(shape[0], {dtype})", law=None, bulk=2, model=Model("randperm")),
+        form=Form(
+            kernel="randperm",
+            call="paddle.randperm(shape[0], {dtype})",
+            law=None,
+            bulk=2,
+            model=Model("randperm"),
+        ),
         params=(
             Params("whole"),
             Params("past-fp32", dtypes=(F32,), only="RANGE-DTYPE", size=PAST_FP32 + 1),

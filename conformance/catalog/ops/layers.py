@@ -80,7 +80,9 @@ def _drop_along(rank: int, axes: list[int], upscale: bool = True) -> Params:
 def _gumbel(**fixed: object) -> Model:
     return Model(
         "gumbel_softmax",
-        lambda x, temperature, axis=-1: {"logits": x, "temperature": temperature, "axis": axis} | fixed,
+        lambda x, temperature, axis=-1: (
+            {"logits": x, "temperature": temperature, "axis": axis} | fixed
+        ),
     )
 
 

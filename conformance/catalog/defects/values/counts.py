@@ -11,6 +11,7 @@ from conformance.catalog.defects.values.predicting import (
     FINE_SYMPTOMS,
     FIT_CASES,
     FIT_SYMPTOMS,
+    SWEEPS,
     distribution,
     follows,
 )
@@ -24,7 +25,6 @@ from conformance.stats.prediction import Prediction, Stray, agrees
 from conformance.stats.tables import Atoms, atoms
 
 BERNOULLI_ = "bernoulli_inplace"
-SWEEPS = ("DIST-SWEEP", "DIST-SHAPES")
 SWAPPED_IN = between("3.0.0", "3.0.0")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from conformance.catalog.defects.record import Defect, Observed, Pin, Sign
 from conformance.catalog.defects.values.predicting import FIT_CASES, FIT_SYMPTOMS, distribution
-from conformance.catalog.defects.words import ALL
+from conformance.catalog.defects.words import ALL, ON_CUDA_TOO
 from conformance.catalog.dtypes import F64
 from conformance.stats import formats, laws
 from conformance.stats.formats import Array
@@ -100,7 +100,7 @@ DEFECTS = [
     Defect(
         id="C22",
         title="dirichlet is wrong for tiny concentrations",
-        layer=("cpu",),
+        layer=("cpu", "cuda"),
         releases=ALL,
         signs=(
             Sign(
@@ -116,5 +116,6 @@ DEFECTS = [
 assert (x.max(axis=1) < 0.3).mean() < 0.01, "many rows are [0.25] * 4\"""",
         basis="Nearly all of the distribution's mass is at the corners. The gamma draws underflow "
         "and are clamped to one value, which puts a quarter of the fp32 rows at the centre.",
+        seen_on=ON_CUDA_TOO,
     )
 ]

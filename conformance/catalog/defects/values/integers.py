@@ -22,6 +22,7 @@ from conformance.catalog.releases import between
 from conformance.stats import formats, laws, permutations
 from conformance.stats.prediction import Prediction
 from conformance.stats.tables import Run, Runs, runs
+from conformance.streams.parameters import random_range
 
 # So few remainders that a summary counts each on its own.
 LOW_BITS = 2**11
@@ -33,8 +34,6 @@ def _word_bits(cell: Cell) -> int:
 
 def _range(cell: Cell) -> tuple[int, int]:
     """The least value and the number of values, after random_ has fitted them to a float dtype."""
-    from conformance.streams.parameters import random_range
-
     return random_range(cell.dtype, cell.params.values)
 
 
@@ -148,7 +147,7 @@ assert abs((x < 2**26).mean() - 1 / 3) < 0.003""",
     Defect(
         id="C6",
         title="random_ leaves [from, to) when the dtype cannot hold the range",
-        layer=("cpu", "cuda"),
+        layer=("cpu", "cuda", "rocm"),
         releases=between("3.3.1"),
         signs=(
             Sign(
@@ -167,7 +166,7 @@ assert abs((x < 2**26).mean() - 1 / 3) < 0.003""",
     Defect(
         id="C26",
         title="an fp32 randperm past 2^24 is no permutation, and is not refused",
-        layer=("cpu", "cuda"),
+        layer=("cpu", "cuda", "xpu-host"),
         releases=ALL,
         signs=(
             Sign(
@@ -209,7 +208,7 @@ else:
     Defect(
         id="G2",
         title="random_ into a float tensor loses its low bits",
-        layer=("cuda",),
+        layer=("cuda", "rocm"),
         releases=between("3.3.1"),
         signs=(
             Sign(
@@ -257,7 +256,7 @@ assert (x == 0).mean() < 0.1""",
     Defect(
         id="G3",
         title="random_ and randint favour the low part of a wide range",
-        layer=("cuda",),
+        layer=("cuda", "rocm"),
         releases=ALL,
         signs=(
             Sign(

@@ -20,6 +20,7 @@ FIT_SYMPTOMS = ("ks", "cell", "tail", "end", "outlier", "mean", "variance", "ske
 FINE_CASES = ("DIST-PRECISION", "DIST-TIES")
 FINE_CHECKS = ("precision", "stuck-values")
 FINE_SYMPTOMS = ("ties", "low-bits", "stuck", "echo")
+SWEEPS = ("DIST-SWEEP", "DIST-SHAPES")
 
 
 def follows(

@@ -106,7 +106,7 @@ assert abs(x.numpy().mean() - 16777217) < 0.1""",
     Defect(
         id="C9",
         title="uniform can give its excluded upper bound",
-        layer=("cpu", "cuda"),
+        layer=("cpu", "cuda", "rocm", "xpu-host"),
         releases=ALL,
         signs=(
             Sign(
@@ -141,7 +141,7 @@ assert x.numpy().min() >= 16777217""",
     Defect(
         id="C18",
         title="uniform gives inf when max − min overflows",
-        layer=("cpu", "cuda"),
+        layer=("cpu", "cuda", "rocm", "xpu-host"),
         releases=ALL,
         signs=(
             Sign(

@@ -1,0 +1,70 @@
+"""Defects whose prediction is the CUDA model: they excuse its values, and no others.
+
+The model stands in for the kernels here. That tests the cases and the rules, and no device.
+"""
+
+import pytest
+
+from conformance.catalog.case import Case
+
+MODEL = {"layer": "cuda", "modelled": True}
+# Each keeps the defect, and adds a fault of its own.
+ONE_VALUE = "np.where(np.arange(y.size).reshape(y.shape) == y.size // 2, y.flat[0] * 0 + 3, y)"
+REVERSED = "y[::-1].copy()"
+
+# Defect, case, and another fault in the same cell.
+ROWS = [
+    ("G1", "INDEP-PARTS/real-against-imaginary/gaussian/complex128/shifted", ONE_VALUE),
+    ("G12", "DIST-FINITE/finite/uniform/float16/op-seed", "y * np.nan"),
+    ("G13", "INDEP-PARTS/real-against-imaginary/gaussian/complex64/op-seed", "y + 0.01"),
+    ("G14", "DIST-PRECISION/precision/exponential/float64/fast", "np.round(y, 5)"),
+    ("G15", "DIST-LAW/law/standard_gamma/bfloat16/per-element", ONE_VALUE),
+    ("G16", "INDEP-SEEDS/neighbouring-seeds/gumbel_softmax/float32/soft", REVERSED),
+    (
+        "G17",
+        "DIST-FINITE/finite/gumbel_softmax/float32/pinned-G17.soft",
+        "np.where(y > 0.999, np.nan, y)",
+    ),
+    ("G18", "SEED-HIGH-BITS/high-bits/poisson/float32/small", "y * 0"),
+    ("G19", "INDEP-OPS/neighbours/poisson/float32/fifty", "np.sort(y)"),
+    ("G20", "DIST-HARD/whole-law/poisson/float64/past-uint32", "y / 2"),
+    ("G21", "INDEP-OPS/tall-batch/multinomial/float32/weighted", "np.sort(y, axis=0)"),
+]
+# The model's randperm is slow over so many calls, so only the permutations of five are drawn.
+FEWER_SHUFFLES = """
+from conformance.cases import test_series
+undo.enter_context(mock.patch.object(test_series, "SHORT_SHUFFLES", {5: 8}))
+"""
+
+
+@pytest.mark.parametrize(("defect", "name", "other"), ROWS, ids=[row[0] for row in ROWS])
+def test_different_fault_same_cell(judge, defect, name, other):
+    verdict = judge(name, **MODEL)
+    assert (verdict.outcome, verdict.defects) == ("known-defect", [defect]), verdict.detail
+    verdict = judge(name, **MODEL, then=other)
+    assert verdict.outcome == ("advisory" if Case.parse(f"{name}/cpu").should else "failed")
+    assert f"this is not known defect {defect}" in verdict.detail
+
+
+def test_g22_is_the_models_leaning_and_no_other(judge):
+    name = "DIST-PERMUTATION/short/randperm/float32/whole"
+    assert judge(name, **MODEL, setup=FEWER_SHUFFLES).defects == ["G22"]
+    sorting = "np.sort(y) if rng.random() < 0.1 else y"
+    assert judge(name, layer="cuda", then=sorting).outcome == "failed"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "INDEP-CALLS/large-calls/gaussian/float64/shifted",
+        "INDEP-OPS/large-call/uniform/float64/shifted",
+    ],
+)
+def test_rocm_has_g1_on_a_grid_that_it_does_not_tell(judge, name):
+    assert judge(name, layer="rocm", modelled=True).defects == ["G1"]
+    assert judge(name, layer="rocm", modelled=True, then="np.roll(y, 77)").outcome == "failed"
+
+
+def test_rocm_has_no_defect_that_only_the_cuda_model_predicts(judge):
+    name = "DIST-PRECISION/precision/exponential/float64/fast"
+    assert judge(name, layer="rocm", modelled=True).outcome == "failed"
