@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.backend import tensors
+from conformance.backend import setups, tensors
 from conformance.backend.lazy import paddle
 from conformance.catalog.op import Cell, Form, Rule
 from conformance.stats import formats, inputs
@@ -45,7 +45,13 @@ class SweptCalls:
 
 
 def _definer(cell: Cell, fields: dict[str, str], prefix: str = "", **more: Any) -> Function:
-    namespace: dict[str, Any] = {**vars(tensors), **vars(inputs), "paddle": paddle, **more}
+    namespace: dict[str, Any] = {
+        **vars(setups),
+        **vars(tensors),
+        **vars(inputs),
+        "paddle": paddle,
+        **more,
+    }
     namespace |= {"inf": np.inf, "nan": np.nan}
     # Kernels take some parameters as fp32 whatever the tensor's type.
     precision = formats.FLOATS.get(formats.part_of(cell.dtype), (24,))[0]

@@ -11,6 +11,8 @@ from conformance.backend.script import Borrowing as Borrowing
 from conformance.backend.script import Ended, Finding, Script, Unsupported
 from conformance.backend.trial import Trial
 from conformance.catalog import needs
+from conformance.catalog.dtypes import F32
+from conformance.catalog.helpers import HELPER_KERNELS
 from conformance.catalog.ops import plain_cell
 from conformance.stats.measures import itself
 from conformance.stats.reading import Reading
@@ -86,17 +88,28 @@ def require_needs(trial: Trial) -> None:
         require_helpers(trial, plain_cell(kernel, dtype).form.helper_kernels, dtype)
         borrow(trial, kernel, dtype)
     for kernel, dtype in target.rulebook.kernels_of(case):
-        require_kernel(trial, kernel, dtype, target.owes(trial.cell, kernel))
-    if case.dtype:
-        require_helpers(trial, target.rulebook.helpers_of(case), case.dtype)
+        require_kernel(trial, kernel, dtype, bool(case.op) and target.owes(trial.cell, kernel))
+    require_helpers(trial, target.rulebook.helpers_of(case), case.dtype or F32)
     if needs.VIEWS in wanted:
         require_views(trial)
     if needs.NO_FALLBACK in wanted:
         require_in_place_helpers(trial)
     if needs.SECOND_CARD in wanted and trial.device.cards < 2:
         raise Unsupported("cards", "needs a second card")
-    if needs.GENERATOR in wanted and lacking_api(f"{needs.GENERATOR}()"):
-        raise Unsupported("release", f"Paddle {target.paddle} has no {needs.GENERATOR}")
+    for api in (need for need in wanted if need.startswith("paddle.")):
+        if lacking_api(f"{api}()"):
+            raise Unsupported("release", f"Paddle {target.paddle} has no {api}")
+
+
+def clear_wrapper(trial: Trial) -> None:
+    """A thin op does not list its helpers. If it fails while one is broken, it is not blamed.
+
+    This hides nothing: its random kernel has cases of its own.
+    """
+    if trial.findings and trial.case.op and trial.cell.op.thin and trial.cell.wraps:
+        findings, trial.findings = trial.findings, []
+        require_helpers(trial, HELPER_KERNELS, trial.cell.dtype)
+        trial.findings = findings
 
 
 def require_in_place_helpers(trial: Trial) -> None:

@@ -1,112 +1,85 @@
-"""Runs a step of a case in several processes at once, as the ranks of one distributed job."""
+"""Runs a step of a case in the ranks that paddle.distributed.launch starts, on loopback."""
 
 import contextlib
 import os
 import pickle
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Any
 
-from conformance.backend.child import START_UP, Child, Died, Raised, beat
-from conformance.backend.elsewhere import ending, job_program, run_job, trapped
-from conformance.backend.host import HostTrouble
+from conformance.backend.child import START_UP
+from conformance.backend.elsewhere import job_program
 from conformance.backend.program import literal
-from conformance.backend.script import Traced
+from conformance.backend.script import Traced, Unsupported
 from conformance.backend.trial import Trial
 
-# Seconds that the other ranks get to fail too, once one has. The first to fail may be a victim.
-_GRACE = 1
-# Seconds for the ranks to be started and ended, beyond their own time limit.
-_MARGIN = 30
+# The launcher is shown a label for each rank in place of the cards, which may be fewer.
+CARD_VARIABLES = (
+    "CUDA_VISIBLE_DEVICES",
+    "CUSTOM_DEVICE_ROOT",
+    "XPULINK_VISIBLE_DEVICES",
+    "XPU_VISIBLE_DEVICES",
+)
+BEFORE_PADDLE = """\
+import os
+for name in ("CUDA_VISIBLE_DEVICES", "FLAGS_selected_gpus", "FLAGS_selected_xpus"):
+    os.environ.pop(name, None)
+os.environ.update({cards!r}, PADDLE_DISTRI_BACKEND="gloo", GLOO_SOCKET_IFNAME="lo")
+"""
+AFTER_THE_JOB = """\
+import faulthandler, pickle
+faulthandler.enable()
+device, rank = paddle.get_device(), os.environ["PADDLE_TRAINER_ID"]
+paddle.set_device("cpu")
+paddle.distributed.init_parallel_env()
+paddle.set_device(device)
+with open(f"result-{rank}", "wb") as file:
+    pickle.dump(job(), file)
+os._exit(0)
+"""
 
 
-def in_ranks(
-    trial: Trial,
-    count: int,
-    function: Callable[..., Any],
-    given: Any,
-    *arguments: Any,
-    seconds: float = START_UP,
-) -> Traced:
-    """function(rank, count, given, *arguments) in `count` new processes; the results, by rank.
+def in_ranks(trial: Trial, count: int, function: Callable[..., Any], *arguments: Any) -> Traced:
+    """function(*arguments) in each rank, on the case's device; the results, by rank.
 
-    All use the case's device. `paddle.distributed.init_parallel_env()` joins them over gloo, and
-    makes the CPU the current device: set the case's again after it. `given` may be a traced value.
+    The ranks have met over gloo by then. Cases that take the same step share one launch.
     """
-    program = job_program(trial, function, ("rank", "count", "given"), arguments)
-    step = trial.note(in_new_ranks, Traced(trial, literal(program), None), count, given, seconds)
-    beat(trial.transcript, seconds=seconds + _MARGIN)
-    value = given.value if isinstance(given, Traced) else given
-    with contextlib.ExitStack() as stack:
-        ranks = [stack.enter_context(contextlib.closing(Child(e))) for e in environments(count)]
-        pool = stack.enter_context(ThreadPoolExecutor(count))
-        for child in ranks:
-            stack.callback(child.kill)
-        calls = [
-            pool.submit(child.call, run_job, program, rank, count, value, patience=seconds)
-            for rank, child in enumerate(ranks)
-        ]
-        wait(calls, return_when=FIRST_EXCEPTION)
-        wait(calls, _GRACE)
-        errors = {rank: e for rank, c in enumerate(calls) if c.done() and (e := c.exception())}
-    if errors:
-        rank = max(errors, key=lambda rank: _gravity(errors[rank]))
-        raise ending(trial, errors[rank], f"rank {rank} of {count}", seconds + _MARGIN)
-    return Traced(trial, step.name, [call.result() for call in calls])
+    program = job_program(trial, function, (), arguments)
+    step = (launched, Traced(trial, literal(program), program), count, START_UP)
+    results = trial.run_once(*step, seconds=START_UP + 30)
+    if isinstance(results.value, str):
+        raise Unsupported("ranks", f"{count} ranks cannot run on this host: {results.value}")
+    return results
 
 
-def _gravity(error: BaseException) -> tuple[bool, ...]:
-    """A rank that dies makes the others raise or hang, so the gravest failure is the cause."""
-    crashed = not error.hung if isinstance(error, Died) else trapped(error)
-    return isinstance(error, HostTrouble), crashed, isinstance(error, Raised)
-
-
-def environments(count: int) -> list[dict[str, str]]:
-    """For each rank, what paddle.distributed.launch sets on one host, with the loopback address."""
-    with contextlib.ExitStack() as stack:
-        free = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        ports = [server.getsockname()[1] for server in free]
-    endpoints = [f"127.0.0.1:{port}" for port in ports]
-    sizes = ("PADDLE_GLOBAL_SIZE", "PADDLE_LOCAL_SIZE", "PADDLE_TRAINERS_NUM")
-    ids = ("PADDLE_GLOBAL_RANK", "PADDLE_LOCAL_RANK", "PADDLE_TRAINER_ID", "PADDLE_RANK_IN_NODE")
-    return [
-        {
-            **dict.fromkeys(sizes, str(count)),
-            **dict.fromkeys(ids, str(rank)),
-            "PADDLE_NNODES": "1",
-            "PADDLE_MASTER": endpoints[0],
-            "MASTER_ADDR": "127.0.0.1",
-            "MASTER_PORT": str(ports[0]),
-            "PADDLE_CURRENT_ENDPOINT": endpoints[rank],
-            "PADDLE_TRAINER_ENDPOINTS": ",".join(endpoints),
-            "PADDLE_DISTRI_BACKEND": "gloo",
-            "GLOO_SOCKET_IFNAME": "lo",
-        }
-        for rank in range(count)
-    ]
-
-
-def in_new_ranks(program: str, count: int, given: Any, seconds: float) -> list[Any]:
-    """What a reproduction runs in place of `in_ranks`."""
-    program += "import pickle\narguments = pickle.load(sys.stdin.buffer)\n"
-    program += "with open(sys.argv[1], 'wb') as file:\n    pickle.dump(job(*arguments), file)"
-    with contextlib.ExitStack() as stack:
-        ranks, files, deadline = [], [], time.monotonic() + seconds
-        for rank, environment in enumerate(environments(count)):
-            inputs = stack.enter_context(tempfile.TemporaryFile())
-            pickle.dump((rank, count, given), inputs)
-            inputs.seek(0)
-            files.append(stack.enter_context(tempfile.NamedTemporaryFile()))
-            command = [sys.executable, "-c", program, files[rank].name]
-            ranks.append(subprocess.Popen(command, stdin=inputs, env=os.environ | environment))
-            stack.callback(ranks[rank].kill)
-        while (statuses := [process.poll() for process in ranks]) != [0] * count:
-            if any(statuses) or time.monotonic() > deadline:
-                raise RuntimeError(f"a rank failed or hung; their exit statuses are {statuses}")
-            time.sleep(0.1)
-        return [pickle.load(file) for file in files]
+def launched(program: str, count: int, seconds: float) -> list[Any] | str:
+    """Raises if the job fails. If the ranks never meet, or are ended from outside, it says why."""
+    cards = {name: os.environ[name] for name in CARD_VARIABLES if name in os.environ}
+    variables = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+    variables = {name: value for name, value in variables.items() if name not in cards}
+    variables["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, range(count)))
+    variables["PYTHONPATH"] = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
+    command = [sys.executable, "-m", "paddle.distributed.launch", "--host", "127.0.0.1"]
+    command += ["--nproc_per_node", str(count), "rank.py"]
+    with tempfile.TemporaryDirectory() as name, Path(name, "output").open("wb") as output:
+        folder, hung = Path(name), True
+        (folder / "rank.py").write_text(BEFORE_PADDLE.format(cards=cards) + program + AFTER_THE_JOB)
+        launcher = subprocess.Popen(command, cwd=name, env=variables, stdout=output, stderr=output)
+        with launcher, contextlib.suppress(subprocess.TimeoutExpired):
+            try:
+                launcher.wait(seconds)
+                hung = False
+            finally:
+                launcher.terminate()  # which has it end its ranks
+        results = [path.read_bytes() for path in sorted(folder.glob("result-*"))]
+        if len(results) == count and all(results):
+            return [pickle.loads(result) for result in results]
+        logs = [path.read_text(errors="replace") for path in sorted(folder.glob("log/worker*"))]
+        faults = [log for log in logs if "Fatal Python error" in log]
+        faults += [log for log in logs if "in job\n" in log]
+        if len(results) == count and (faults or hung):
+            raise RuntimeError(f"a rank failed: {faults[0][-600:]}" if faults else "a rank hung")
+        return " ".join((folder / "output").read_text(errors="replace").split())[-400:]

@@ -64,7 +64,7 @@ class Traced:
     name: str
     value: Any
 
-    def __getitem__(self, index: int | slice) -> "Traced":
+    def __getitem__(self, index: int | slice | str) -> "Traced":
         return Traced(self.script, f"{self.name}[{index!r}]", self.value[index])
 
     def __iter__(self) -> "Iterator[Traced]":

@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,8 @@ from conformance.stats.bounds import ALPHA
 
 # Enough values that two different streams never agree on all, even for a loaded coin.
 SMALL = 256
+# A thin op's sample is so many times smaller than a kernel's.
+THINNER = 8
 _shared: dict[Hashable, Any] = {}
 _calls: dict[tuple[object, ...], Calls] = {}
 
@@ -92,6 +94,11 @@ class Trial(Script):
             _calls[key] = compile_calls(cell, form, prefix)
         return _calls[key]
 
+    def calls_with(self, call: str, prefix: str) -> Calls:
+        """Those of another call, on the cell's operand and with its values."""
+        params = replace(self.cell.params, form=replace(self.cell.form, call=call, rules=()))
+        return self.calls_of(replace(self.cell, params=params), prefix)
+
     def swept_calls(self, form: Form) -> SweptCalls:
         return compile_swept(self.cell, form)
 
@@ -108,8 +115,9 @@ class Trial(Script):
         """Values in the sample. Only the headline set grows with the tier."""
         if self.job.pin:
             return self.job.pin.size
-        draws = TIERS[self.job.tier if self.cell.headline else "quick"].draws
-        return self.cell.params.size or draws // self.cell.form.width
+        cell = self.cell
+        draws = TIERS[self.job.tier if cell.headline else "quick"].draws
+        return cell.params.size or draws // (cell.form.width * (THINNER if cell.op.thin else 1))
 
     def reseed(self, seed: int | None = None) -> None:
         self.run("paddle.seed", self.seed if seed is None else seed)
@@ -120,12 +128,12 @@ class Trial(Script):
         self.absorb(drawn.value)
         return drawn
 
-    def run_once(self, function: Callable[..., Any], *arguments: Any) -> Traced:
+    def run_once(self, function: Callable[..., Any], *arguments: Any, **how: Any) -> Traced:
         """Like `run`, for a step whose small result the cell's other cases share."""
         key = (*self.case[2:], call_source(function, arguments))
         if key in _shared:
             return self.note(function, *arguments, value=_shared[key])
-        result = self.run(function, *arguments)
+        result = self.run(function, *arguments, **how)
         _shared[key] = result.value
         return result
 

@@ -1,15 +1,17 @@
 """Shapes, sizes, invalid input and the kernel registry."""
 
 import contextlib
+import fnmatch
 
 import numpy as np
 import psutil
 
 from conformance.backend.helpers import judge_helper, require_helpers
-from conformance.backend.probes import dispatch, drawing, graphs
+from conformance.backend.probes import dispatch, drawing, graphs, scanning
 from conformance.backend.script import Unsupported
 from conformance.backend.trial import Trial
 from conformance.cases.cells import item_bytes
+from conformance.catalog import apis
 from conformance.catalog.dtypes import FLOATING
 from conformance.catalog.helpers import HELPER_KERNELS
 from conformance.catalog.needs import BACKWARD
@@ -22,7 +24,7 @@ from conformance.checks.statistical import assert_readings
 from conformance.runner.matrix import headline, requirement, reserved_for, sampled
 from conformance.stats import measures, order
 
-SHAPES = {
+SHAPES: dict[str, list[list[int]]] = {
     "odd": [[1], [7], [3, 5], [1, 1, 9]],
     "high-rank": [[3, 1, 2, 2, 3], [2, 1, 3, 1, 2, 2], [1, 2, 1, 2, 1, 2, 1, 2]],
     "zero-d": [[]],
@@ -39,6 +41,13 @@ def assert_shape(trial: Trial, shape: list[int], expected: list[int]) -> None:
 
 
 @requirement("CONTRACT-SHAPE", headline(ANY_SHAPE), SHAPES, check="shape")
+@requirement(
+    "CONTRACT-SHAPE",
+    lambda cell: cell.op.thin and headline(ANY_SHAPE)(cell),
+    {"small": SHAPES["odd"] + SHAPES["zero-d"]},
+    check="shape",
+    thin=True,
+)
 def test_shape(trial: Trial, shapes: list[list[int]]) -> None:
     """The output has the shape, dtype and place asked for, at any rank."""
     for shape in shapes:
@@ -113,7 +122,13 @@ def test_refusal(trial: Trial) -> None:
     trial.fail("accepted", f"invalid parameters are accepted: {values}")
 
 
-@requirement("CONTRACT-REGISTERED", headline(), every_dtype=True, check="forward-kernel")
+@requirement(
+    "CONTRACT-REGISTERED",
+    lambda c: c.headline and not (c.op.thin and c.wraps),
+    every_dtype=True,
+    check="forward-kernel",
+    thin=True,
+)
 def test_forward_kernel(trial: Trial) -> None:
     """The kernel is registered under its exact name; near misses are named."""
     assert_registered(trial, trial.cell.form.kernel)
@@ -171,6 +186,21 @@ def test_catalog_is_complete(trial: Trial) -> None:
     new = sorted(name for name in names.value if name.removesuffix("_grad") in others)
     found = trial.run(dispatch.count_among, names, new)
     assert_none(found, f"the catalog does not cover {', '.join(new)}", "uncovered")
+
+
+@requirement("CONTRACT-COVERAGE", None, check="every-api", scenario="coverage")
+def test_every_api(trial: Trial) -> None:
+    """Every public API whose code draws is called by a case, or is left out on purpose."""
+    found = trial.run(scanning.drawing_apis, apis.DRAWS.pattern)
+    known = {name.replace(".Tensor.", ".") for name in apis.covered()}
+    others = [names for names in found.value if known.isdisjoint(names)]
+    for reason, names in apis.LEFT_OUT_APIS.items():
+        others = [own for own in others if not any(fnmatch.filter(own, name) for name in names)]
+        trial.notes.append(f"not judged ({reason}): {', '.join(names)}")
+    new = trial.run(
+        dispatch.count_among, trial.run(scanning.first_names, found), [n[0] for n in others]
+    )
+    assert_none(new, f"no case calls {', '.join(names[0] for names in others)}", "uncovered")
 
 
 @requirement(

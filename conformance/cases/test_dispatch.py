@@ -13,7 +13,7 @@ from conformance.checks.golden import assert_cuda_stream
 from conformance.runner.matrix import requirement
 
 
-@requirement("DISPATCH-DEVICE", own_kernel, check="forward")
+@requirement("DISPATCH-DEVICE", own_kernel, check="forward", thin=True)
 def test_forward(trial: Trial) -> None:
     """With the CPU fallback off, Paddle still finds the kernel."""
     fell = trial.run(dispatch.falls_back, trial.cell.form.kernel, trial.calls.draw)

@@ -165,7 +165,7 @@ def test_rounding(trial: Trial) -> None:
 @requirement(
     "DIST-PARAMETERS", reserved_for("DIST-PARAMETERS"), check="whole-law", statistical=True
 )
-@requirement("DIST-HARD", reserved_for("DIST-HARD"), check="whole-law", statistical=True)
+@requirement("DIST-HARD", reserved_for("DIST-HARD"), check="whole-law", thin=True, statistical=True)
 @requirement("DIST-FAR", reserved_for("DIST-FAR"), check="whole-law", statistical=True)
 def test_whole_law(trial: Trial) -> None:
     """Unusual parameters give the right distribution too."""

@@ -40,7 +40,7 @@ def test_other_process(trial: Trial) -> None:
     assert_same_bits(here, there, "another process draws something else from the same seed")
 
 
-@requirement("SEED-RESEED", every_op, check="every-reseed")
+@requirement("SEED-RESEED", every_op, check="every-reseed", thin=True)
 def test_every_reseed(trial: Trial) -> None:
     """Seeds A, B, A, B, with draws of an odd size between them to leave any spare value behind."""
     seeds = [trial.seed, trial.seed + 1] * 2
@@ -60,7 +60,7 @@ def test_low_bits(trial: Trial) -> None:
     assert_distinct(rows, "some of the seed's low 31 bits are ignored")
 
 
-@requirement("SEED-BITS", takes_op_seed, check="op-seed-bits")
+@requirement("SEED-BITS", takes_op_seed, check="op-seed-bits", thin=True)
 def test_op_seed_bits(trial: Trial) -> None:
     """Changing any one bit of an op seed changes the stream."""
     seeds = [seed for seed in one_bit_apart(trial.seed, range(31)) if seed]
@@ -85,7 +85,7 @@ def test_calls_advance(trial: Trial) -> None:
     assert_differ(earlier, later, "short calls do not advance the generator")
 
 
-@requirement("SEED-OP", takes_op_seed, check="op-seed-repeats")
+@requirement("SEED-OP", takes_op_seed, check="op-seed-repeats", thin=True)
 def test_op_seed_repeats(trial: Trial) -> None:
     """An op seed gives the same bits each time, whatever the global seed."""
     trial.reseed()
@@ -95,7 +95,7 @@ def test_op_seed_repeats(trial: Trial) -> None:
     assert_same_bits(first, trial.draw(op_seed=trial.seed), "an op seed depends on the global seed")
 
 
-@requirement("SEED-OP", takes_op_seed, check="op-seed-is-private")
+@requirement("SEED-OP", takes_op_seed, check="op-seed-is-private", thin=True)
 def test_op_seed_is_private(trial: Trial) -> None:
     """A call with an op seed does not move the global generator."""
     trial.reseed()
@@ -106,7 +106,7 @@ def test_op_seed_is_private(trial: Trial) -> None:
     assert_same_bits(undisturbed, trial.draw(), "a call with an op seed moves the global generator")
 
 
-@requirement("SEED-STATE", every_op, check="state-restored")
+@requirement("SEED-STATE", every_op, check="state-restored", thin=True)
 def test_state_restored(trial: Trial) -> None:
     """The state is taken mid-stream, and restored both at once and after another seed."""
     trial.reseed()

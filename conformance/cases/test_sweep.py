@@ -9,7 +9,7 @@ from conformance.runner.matrix import requirement, reserved_for
 has_ranges = reserved_for("DIST-SWEEP")
 
 
-@requirement("DIST-SWEEP", has_ranges, check="arguments", statistical=True)
+@requirement("DIST-SWEEP", has_ranges, check="arguments", thin=True, statistical=True)
 def test_arguments(trial: Trial) -> None:
     """Kernels switch algorithm by their arguments, and each element has its own input."""
     assert_sweep(trial, points.over_parameters(trial.cell, trial.seed))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from conformance.catalog.dtypes import F32
+from conformance.catalog.dtypes import BF16, F32
 from conformance.streams.grid import BLOCK, Card
 
 # Every backend must have these, with or without a profile.
@@ -138,6 +138,8 @@ class Device:
         """Why a call to this kernel would not run on the device."""
         if dtype in self.lacks:
             return f"this card has no {dtype}"
+        if kernel.startswith("flash") and BF16 in self.lacks:
+            return "flash attention needs compute capability 8"
         if dtype not in self.kernels.get(kernel, ()):
             near = " and ".join(map(repr, self.near_misses.get(kernel, ())))
             hint = f"; the registry has {near}: misspelt?" if near else ""

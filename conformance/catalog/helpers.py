@@ -5,7 +5,7 @@ Each is checked by itself before a case uses it, so that its faults are not blam
 
 from typing import NamedTuple
 
-from conformance.catalog.dtypes import DTYPES, FLOATING, REAL
+from conformance.catalog.dtypes import DTYPES, F32, F64, FLOATING, REAL
 
 
 class Helper(NamedTuple):
@@ -36,6 +36,10 @@ HELPER_KERNELS = {
     "log": Helper("paddle.log(a)", "np.log(a)"),
     "log1p": Helper("paddle.log1p(a)", "np.log1p(a)"),
     "tan": Helper("paddle.tan(a)", "np.tan(a)"),
+    "matmul": Helper("paddle.matmul(a, b, transpose_y=True)", "a @ b.T", (F32, F64)),
+    "softmax": Helper(
+        "paddle.nn.functional.softmax(a)", "np.exp(a) / np.exp(a).sum(1, keepdims=True)", (F32, F64)
+    ),
     "greater_than": Helper("a > b"),
     "greater_equal": Helper("a >= b"),
     "less_than": Helper("a < b"),

@@ -16,7 +16,8 @@ def resolve_names(
     for word in words:
         parts = [part.strip() for part in word.split(",") if part.strip()]
         for part in parts or [word]:
-            key = _NAMESPACE.sub("", part.lower())
+            spellings = (part.lower(), f"paddle.{part.lower()}") if "." in part else ()
+            key = next((s for s in spellings if s in names), _NAMESPACE.sub("", part.lower()))
             if key not in names:
                 raise InputError(unknown(what, part, names))
             chosen += names[key]

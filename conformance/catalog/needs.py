@@ -10,7 +10,17 @@ NO_FALLBACK = "no fallback"
 # A slice shares memory with its base.
 VIEWS = "views"
 SECOND_CARD = "cards"
+# Several processes that can meet on loopback.
+RANKS = "ranks"
 GENERATOR = "paddle.Generator"
+
+# A need may also be the full name of an API that some releases lack.
+
+
+def on_device(kernel: str, dtype: str = "float32") -> str:
+    """For a case with no op: a random kernel that must run on the device."""
+    return f"kernel {kernel} {dtype}"
+
 
 # Without these a device cannot fill a strided view. They never fall back to the CPU.
 STRIDED_HELPERS = ("contiguous", "strided_copy")

@@ -3,7 +3,7 @@
 Calls are Python source, so that the same text is run by the suite and printed in reproductions.
 Fields in braces are filled with the parameter set's values, `dtype`, and `eps`, the relative error
 allowed in a product. The source may use `paddle`, `np`, `shape`, and the helpers `tensor`,
-`rows` and `initialized` of conformance.backend.tensors.
+`rows` and `initialized` of conformance.backend.tensors, and those of conformance.backend.setups.
 """
 
 from collections.abc import Callable, Mapping
@@ -100,6 +100,9 @@ class Form:
     ulps: int = 2
     # A form that changes the call must change this too. One that changes the operand need not.
     model: Model | None = None
+    # For a class of paddle.distribution: source that makes it, and its like in scipy.stats.
+    distribution: str = ""
+    reference: str = ""
 
     @property
     def kernels(self) -> tuple[str, ...]:
@@ -161,6 +164,11 @@ class Op:
     # An op that is named after its kernel judges that kernel in depth. Set this for one that is
     # not, if no other op is.
     own_kernel: bool = False
+    # A wrapper, a layer or a sampler, which gets only the cases that are marked `thin`.
+    thin: bool = False
+    # A key of catalog.apis.FAMILIES; and the full names of the public APIs that its cases call.
+    family: str = ""
+    apis: tuple[str, ...] = ()
 
     @property
     def wraps(self) -> bool:

@@ -22,7 +22,7 @@ OLDEST, *_, NEWEST = RELEASES
 PLATFORM = "linux-x86_64-libstdc++"
 
 # The first release with each API that a case uses, and that is no op's.
-_API_SINCE = {"paddle.Generator": "3.3.1"}
+API_SINCE = {"paddle.Generator": "3.3.1"}
 # The first release in which Paddle's own devices have a kernel for a dtype.
 _KERNEL_SINCE: dict[tuple[str, str, str], str | None] = {
     **{("cpu", "gaussian", dtype): "3.0.0" for dtype in (F16, BF16, C64, C128)},
@@ -107,7 +107,7 @@ def between(first: str = OLDEST, last: str = NEWEST) -> tuple[str, ...]:
 
 def has_api(name: str, version: str) -> bool:
     """By what the known releases have. A run does not use this: it asks Paddle."""
-    since = OPS[name].since if name in OPS else _API_SINCE.get(name)
+    since = OPS[name].since if name in OPS else API_SINCE.get(name)
     return _reaches(version, since or OLDEST)
 
 

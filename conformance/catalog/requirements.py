@@ -13,6 +13,7 @@ AREAS = (
     "contract",
     "graph",
     "dispatch",
+    "training",
 )
 MUST, SHOULD = "MUST", "SHOULD"
 
@@ -54,6 +55,8 @@ _TABLE = {
         ("DIST-SHAPES", MUST, "The distribution and the op's promises hold at every size and rank.",
          _DOC),
         ("DIST-PERMUTATION", MUST, "Every permutation is as likely as any other.", _DOC),
+        ("DIST-DECLARED", MUST, "A distribution's log_prob, mean, variance and shapes describe its "
+         "samples.", "The class's API doc: one object is one distribution."),
         ("DIST-ROUNDING", SHOULD, "Half types are rounded to nearest.",
          "Other modes bias the distribution; Paddle's docs leave the mode open."),
         ("DIST-FAR", SHOULD, "Bounds far from the mean still give the truncated distribution.",
@@ -104,6 +107,10 @@ _TABLE = {
          "The docs of paddle.get_rng_state and set_rng_state."),
         ("SEED-CARDS", SHOULD, "One seed gives each card the same stream, and a card's draws leave "
          "the others alone.", "The source of paddle.seed, which gives every card the same seed."),
+        ("SEED-PROGRAM", SHOULD, "A program's random_seed, and a seed inside to_static, work as "
+         "paddle.seed does in eager mode.", _EXPECTED),
+        ("SEED-SHARED", SHOULD, "Threads that draw at once get different values, and a forked child "
+         "can draw and seed.", _EXPECTED),
         ("SEED-OBJECTS", SHOULD, "Two paddle.Generator objects have separate state.", _EXPECTED),
     ],
     "gradient": [
@@ -145,7 +152,8 @@ _TABLE = {
          "itself.", "The helper's API doc. Cases that need a broken one cannot be judged."),
         ("CONTRACT-WAIVERS", MUST, "No waiver has expired.", "The profile's own dates."),
         ("CONTRACT-INVALID", SHOULD, "Invalid parameters raise an exception.", _EXPECTED),
-        ("CONTRACT-COVERAGE", SHOULD, "The catalog knows every random kernel in the registry.",
+        ("CONTRACT-COVERAGE", SHOULD, "The catalog knows every random kernel in the registry, and every "
+         "public API that draws.",
          "An op that the suite does not know goes unjudged."),
     ],
     "graph": [
@@ -159,8 +167,24 @@ _TABLE = {
          "What users expect; the executor promises no order."),
         ("GRAPH-RECOMPUTE", MUST, "Recompute replays the same random factors.",
          "The doc of recompute: preserve_rng_state restores the generator."),
+        ("GRAPH-SAVED", MUST, "A saved model draws anew in each run, loaded or served.", _IID),
+        ("GRAPH-CAPTURE", SHOULD, "Each replay of a CUDA graph draws anew.", _EXPECTED),
         ("GRAPH-RESUME", MUST, "A state saved by pickle or paddle.save resumes in another process.",
          "The doc of paddle.get_rng_state, and the state's own pickle support."),
+    ],
+    "training": [
+        ("DATA-ORDER", MUST, "A sampler gives each index its share, and a shuffle is a new, fair "
+         "permutation in each epoch.", "The API docs of paddle.io."),
+        ("DATA-REPEAT", SHOULD, "With Paddle, NumPy and Python all seeded, the data repeats.",
+         _EXPECTED),
+        ("DATA-SEED", SHOULD, "paddle.seed alone makes the data repeat.", _EXPECTED),
+        ("DATA-WORKERS", SHOULD, "Each worker, in each epoch, draws values of its own.", _EXPECTED),
+        ("TRAIN-REPEAT", SHOULD, "With all generators seeded, a model has the same losses twice.",
+         "What users expect; Paddle does not promise that every kernel adds in one order."),
+        ("TRAIN-RESUME", SHOULD, "A run that is resumed in a new process has the losses of an "
+         "unbroken one.", "What users expect; as for TRAIN-REPEAT."),
+        ("TRAIN-RANKS", MUST, "fleet's named generators are apart from the global one. Ranks share "
+         "the global stream, and not their own.", "The source of model_parallel_random_seed."),
     ],
     "dispatch": [
         ("DISPATCH-DEVICE", MUST, "The kernel under test runs on the device, not on the CPU.",

@@ -53,7 +53,8 @@ class Rulebook:
         """The kernels, each with its dtype, that must run on the device to judge the case."""
         cell, wanted = case.cell, self.needs_of(case)
         if cell is None:
-            return []
+            words = (need.split() for need in wanted if need.startswith("kernel "))
+            return [(kernel, dtype) for _, kernel, dtype in words]
         op, kernels = cell.op, [(kernel, cell.kernel_dtype) for kernel in cell.form.kernels]
         if needs.BACKWARD in wanted and op.backward and cell.form.kernel == op.form.kernel:
             kernels.append((op.backward, cell.dtype))
@@ -77,7 +78,7 @@ def live() -> Rulebook:
             "mandatory": MANDATORY,
             "releases": releases.RELEASES,
             "platform": releases.PLATFORM,
-            "apis": {needs.GENERATOR: _since(releases.has_api, needs.GENERATOR)},
+            "apis": releases.API_SINCE,
             "requirements": {name: [r.area, r.level] for name, r in REQUIREMENTS.items()},
             "kernels": KERNELS,
             "op_names": {word: " ".join(ops) for word, ops in sorted(op_names().items())},

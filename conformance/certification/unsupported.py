@@ -5,7 +5,7 @@ from typing import Any
 
 from conformance.catalog import releases
 from conformance.catalog.dtypes import F32, HALF
-from conformance.catalog.needs import NO_FALLBACK, STRIDED_HELPERS, TWIN, VIEWS
+from conformance.catalog.needs import NO_FALLBACK, RANKS, STRIDED_HELPERS, TWIN, VIEWS
 from conformance.catalog.op import Cell
 from conformance.certification.mustpass import Listed, Subject
 from conformance.report.model import RED, UNJUDGED, Result
@@ -57,6 +57,8 @@ class Excuses:
             return f"Paddle {subject.paddle} has this call" if certain else None
         if cause == "cards" and cause in case.needs:
             return "the host has a second card" if subject.device.cards > 1 else None
+        if cause == RANKS and cause in case.needs:
+            return None
         if cause == "views" and cause in case.needs:
             return "other cases had views" if case.dtype in self.views else None
         if cause == "broken" and cell and lacks in self._borrowed(case):
@@ -74,17 +76,17 @@ class Excuses:
         if cause == "unproven" and cell and case.requirement == "DISPATCH-ENGINE":
             provable = not subject.why_unprovable(cell.form.kernel, cell.kernel_dtype)
             return "the model covers this kernel" if provable else None
-        if cause == "kernel" and cell:
+        if cause == "kernel":
             return self._kernel(case, cell, lacks)
         if cause == "helper" and cell:
             return self._helper(case, cell, lacks)
         return "this case needs no such thing"
 
-    def _kernel(self, case: Listed, cell: Cell, kernel: str) -> str | None:
+    def _kernel(self, case: Listed, cell: Cell | None, kernel: str) -> str | None:
         dtype = dict(kernels_of(case, self.subject)).get(kernel)
         if dtype is None:
             return f"this case does not need {kernel!r}"
-        if self.subject.owes(cell, kernel):
+        if cell and self.subject.owes(cell, kernel):
             return "this op and dtype is mandatory or claimed, so a missing kernel fails it"
         if (kernel, dtype) in self.kernels:
             return f"other cases were judged on {kernel!r}"

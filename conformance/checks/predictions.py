@@ -7,6 +7,7 @@ import numpy as np
 from conformance.backend import sample
 from conformance.backend.child import beat
 from conformance.backend.lazy import paddle
+from conformance.backend.probes.drawing import whole
 from conformance.backend.script import Finding
 from conformance.backend.trial import Trial
 from conformance.catalog.defects import DEFECTS
@@ -62,6 +63,13 @@ class _Observed:
         paddle.seed(seed)
         op_seed = seed * self.cell.params.op_seeded
         return [self._trial.calls.values(size, op_seed) for size in sizes]
+
+    def beside(self, call: str) -> tuple[Array, Array]:
+        trial, outputs = self._trial, []
+        for calls in (trial.calls, trial.calls_with(call, "other_")):
+            paddle.seed(self.seed)
+            outputs.append(whole(calls.draw, min(trial.size, 2**13)))
+        return outputs[0], outputs[1]
 
     def view(self, output: Array) -> Array:
         return self._trial.calls.view(output)

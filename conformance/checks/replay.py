@@ -87,8 +87,8 @@ class _Compared(Trial):
 
         return replace(calls, call=call)
 
-    def run_once(self, function: Callable[..., Any], *arguments: Any) -> Traced:
-        return self.run(function, *arguments)
+    def run_once(self, function: Callable[..., Any], *arguments: Any, **how: Any) -> Traced:
+        return self.run(function, *arguments, **how)
 
     def _compare(
         self, cell: Cell, values: Mapping[str, Any], y: Tensor, op_seed: int, x: Tensor = None

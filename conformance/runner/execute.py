@@ -1,5 +1,6 @@
 """The part of a case that runs in the kernel process."""
 
+import contextlib
 import importlib
 import re
 import traceback
@@ -10,7 +11,7 @@ from conformance.backend import elsewhere
 from conformance.backend.child import overheard
 from conformance.backend.health import DeviceLost, Watch
 from conformance.backend.host import HostTrouble
-from conformance.backend.kernels import require_forward, require_needs
+from conformance.backend.kernels import clear_wrapper, require_forward, require_needs
 from conformance.backend.lazy import paddle
 from conformance.backend.script import Ended, Finding, Unsupported
 from conformance.backend.trial import Job, NoGolden, Trial
@@ -85,8 +86,10 @@ def _judge(trial: Trial, watch: Watch, debug: bool) -> Evidence:
             watch.find_witness()
         if job.function is spec_of(job.case).function:
             require_needs(trial)
-        job.function(trial, *job.arguments)
-        assert trial.judged, "the case checked nothing"
+        with contextlib.suppress(Ended):
+            job.function(trial, *job.arguments)
+            assert trial.judged, "the case checked nothing"
+        clear_wrapper(trial)
     except Ended:
         pass
     except Unsupported as reason:

@@ -40,6 +40,8 @@ class Spec:
     uses_sample: bool
     # Whether a correct kernel can fail it by chance, so that it spends the false-alarm budget.
     statistical: bool = False
+    # Whether thin ops get it too.
+    thin: bool = False
 
 
 _SPECS: dict[tuple[str, str], Spec] = {}
@@ -58,13 +60,15 @@ def requirement(
     helpers: tuple[str, ...] = (),
     statistical: bool = False,
     scenario: str = "",
+    thin: bool = False,
 ) -> Callable[[CaseFunction], CaseFunction]:
     """Make a function a case of one requirement, for each cell that `where` accepts.
 
     `check` is the second part of the case's id. Each of `variants` is a check of its own, whose
     value is the function's second argument. `needs` are words of catalog.needs, and `helpers` are
     the other kernels that the check calls. The runner proves both before it calls the function.
-    A case with no cell, whose `where` is None, names one of catalog.scenarios.
+    A case with no cell, whose `where` is None, names one of catalog.scenarios. Thin ops
+    get only the cases that are marked `thin`.
     """
     assert name in REQUIREMENTS, name
     assert scenario in ("", *SCENARIOS), scenario
@@ -73,7 +77,7 @@ def requirement(
         base = check or function.__name__.removeprefix("test_").replace("_", "-")
         checks = {f"{base}-{k}": (v,) for k, v in variants.items()} if variants else {base: ()}
         for own, arguments in checks.items():
-            how = (where, when, every_dtype, uses_sample, statistical or uses_sample)
+            how = (where, when, every_dtype, uses_sample, statistical or uses_sample, thin)
             spec = Spec(name, own, function, arguments, *how)
             if _SPECS.setdefault((name, own), spec).function.__qualname__ != function.__qualname__:
                 raise InputError(f"{function.__name__}: another case is already {name}/{own}")
@@ -145,7 +149,7 @@ def _expand(spec: Spec, target: Target, tier: str) -> Iterator[Case]:
         if spec.when(target, tier, None):
             yield Case(spec.requirement, spec.check, None, None, None, device)
         return
-    for cell in cells_where(spec.where, spec.every_dtype):
+    for cell in cells_where(spec.where, spec.every_dtype, spec.thin):
         if spec.when(target, tier, cell):
             yield Case(
                 spec.requirement, spec.check, cell.op.name, cell.dtype, cell.params.name, device
@@ -156,12 +160,12 @@ def warm_up() -> None:
     """Does the part of listing cases that is the same for every device."""
     for spec in specs().values():
         if spec.where:
-            cells_where(spec.where, spec.every_dtype)
+            cells_where(spec.where, spec.every_dtype, spec.thin)
 
 
 @cache
-def cells_where(where: Where, every_dtype: bool) -> list[Cell]:
-    return list(filter(where, _cells(every_dtype)))
+def cells_where(where: Where, every_dtype: bool, thin: bool) -> list[Cell]:
+    return [cell for cell in _cells(every_dtype) if (thin or not cell.op.thin) and where(cell)]
 
 
 @cache

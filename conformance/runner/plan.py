@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from conformance.backend.discovery import Machine
+from conformance.catalog import scenarios
 from conformance.catalog.case import Case
 from conformance.catalog.profile import Profile
 from conformance.catalog.rulebook import live
@@ -15,7 +16,12 @@ from conformance.moved import moved_to
 from conformance.runner import matrix
 
 # Cases of these requirements are run together: they share a second process, or fill the memory.
-_TOGETHER = {"SEED-PROCESS": "process", "GRAPH-RESUME": "process", "CONTRACT-HUGE": "huge"}
+_TOGETHER = {
+    "SEED-PROCESS": "process",
+    "GRAPH-RESUME": "process",
+    "TRAIN-RESUME": "process",
+    "CONTRACT-HUGE": "huge",
+}
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,9 @@ class Plan:
 
 def group(case: Case) -> str:
     """Cases of one group run on one worker, so that each sample is drawn once."""
-    own = f"{case.op}/{case.dtype}" if case.op else f"{case.requirement}/{case.check}"
+    check = f"{case.requirement}/{case.check}"
+    scenario = scenarios.BY_NAME.get(scenarios.SCENARIO_OF.get(check, ""))
+    own = f"{case.op}/{case.dtype}" if case.op else (scenario and scenario.family) or check
     return f"{case.device}/{_TOGETHER.get(case.requirement, own)}"
 
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from conformance.backend.child import Child
 from conformance.backend.discovery import Machine, discover
+from conformance.catalog.apis import subject_names
 from conformance.catalog.case import Case
 from conformance.catalog.devices import Device
 from conformance.catalog.dtypes import DTYPE_NAMES, F32
 from conformance.catalog.names import resolve_names
-from conformance.catalog.ops import OPS, op_names
+from conformance.catalog.ops import OPS
 from conformance.catalog.profile import Profile
-from conformance.catalog.scenarios import SCENARIOS
 from conformance.catalog.target import Target
 from conformance.catalog.tiers import DEFAULT_SEED, TIERS
 from conformance.files import InputError, unknown
@@ -42,7 +42,7 @@ def make_plan(options: Any, child: Child | None = None) -> Plan:
     tier = "quick" if given("tier") is None else given("tier").strip().lower()
     if tier not in TIERS:
         raise InputError(f"--rng-tier: {unknown('tier', tier, TIERS)}")
-    ops = resolve_names("op", given("op") or [], op_names() | {s: (s,) for s in SCENARIOS})
+    ops = resolve_names("op", given("op") or [], subject_names())
     dtypes = resolve_names("dtype", given("dtype") or [], DTYPE_NAMES)
     named = [_case(text) for text in given("case") or []]
     if tier == "deep" and not named:

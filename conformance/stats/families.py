@@ -109,8 +109,8 @@ def expon(loc: float, scale: float) -> Family:
     return _placed(unit, loc, scale)
 
 
-def gamma(alpha: float) -> Family:
-    return Family(
+def gamma(alpha: float, loc: float = 0.0, scale: float = 1.0) -> Family:
+    unit = Family(
         lambda x: special.gammainc(alpha, x.clip(0)),
         lambda x: special.gammaincc(alpha, x.clip(0)),
         alpha,
@@ -118,6 +118,7 @@ def gamma(alpha: float) -> Family:
         lambda q: special.gammaincinv(alpha, q),
         lambda q: special.gammainccinv(alpha, q),
     )
+    return _placed(unit, loc, scale)
 
 
 def beta(a: float, b: float) -> Family:

@@ -200,6 +200,18 @@ def twins(arrays: Sequence[Array]) -> int:
     return len(arrays) - len({x.tobytes() for x in arrays})
 
 
+def copies(x: Array, count: int) -> Array:
+    return np.array([x] * count)
+
+
+def beyond(count: int, allowed: int) -> int:
+    return max(count - allowed, 0)
+
+
+def count_equal(x: Array, value: int) -> int:
+    return int(np.count_nonzero(x == value))
+
+
 def joined(*arrays: Array) -> Array:
     return np.concatenate(arrays)
 

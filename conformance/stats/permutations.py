@@ -133,7 +133,7 @@ def orders(rows: Array, alpha: float) -> list[Reading]:
 def short_ascents(rows: Array, alpha: float) -> Reading:
     """A sort by keys of few bits leaves equal keys in order, which shows most in short rows."""
     what, seen = f"ascents in {len(rows):,} permutations", ascents_in_rows(rows)
-    limits = _ascent_limits(*rows.shape, alpha)
+    limits = _ascent_limits(len(rows), rows.shape[1], alpha)
     return Reading("biased", "neighbours tend to one order", what, seen, *limits, ascents_in_rows)
 
 

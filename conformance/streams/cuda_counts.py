@@ -48,7 +48,7 @@ def _products(threads: Threads, rate: Array) -> Callable[[Array], Attempt]:
     def attempt(who: Array) -> Attempt:
         product[who] *= threads.uniform(who)
         count[who] += 1
-        return Attempt(*[count[who]] * 3, 1 - product[who], 2.0**-16)
+        return Attempt(count[who], count[who], count[who], 1 - product[who], 2.0**-16)
 
     return attempt
 
@@ -118,7 +118,9 @@ def _waits(threads: Threads, n: Array, p: Array) -> Callable[[Array], Attempt]:
         totals[:, who] += np.ceil(wait * np.array([[1], [1 - 8 * eps], [1 + 8 * eps]]))
         count[who] += 1
         total, least, most = totals[:, who]
-        return Attempt(*[count[who]] * 3, total - n[who] - 0.5, most - least + 8 * eps * total)
+        return Attempt(
+            count[who], count[who], count[who], total - n[who] - 0.5, most - least + 8 * eps * total
+        )
 
     return attempt
 

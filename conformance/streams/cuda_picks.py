@@ -36,22 +36,23 @@ def _with_replacement(generator: Generator, dtype: str, weights: Array, picks: i
     height = min(count, MOST_ROWS)
     offset = generator.advance(4 * -(-count // (4 * height)))
     totals = weights.sum(-1, keepdims=True)
-    sums = (weights / cast(totals, dtype)).cumsum(-1)
+    shares = weights / cast(totals, dtype)
+    sums = shares.cumsum(-1)
     # The card adds in another order, and adds the totals in the dtype.
     exact = (cast(weights.cumsum(-1), dtype) == weights.cumsum(-1)).all()
     error = (4 + math.log2(width)) * float(formats.ulp(1, real if exact else dtype))
-    weighted = np.maximum.accumulate(np.where(weights > 0, np.arange(width), 0), axis=-1)
+    weighted = np.maximum.accumulate(np.where(shares > 0, np.arange(width), 0), axis=-1)
 
     def rows(index: Array) -> Array:
         row, pick = np.divmod(index, np.uint64(picks))
         draw, line = np.divmod(row, np.uint64(height))
         thread = line * np.uint64(BLOCK * -(-picks // BLOCK)) + pick
         unit = philox.uniforms(philox.blocks(generator.seed, offset, draw, thread)[0], "float32")
-        shares = unit * np.array([[1], [1 - error], [1 + error]])
-        found = np.zeros(shares.shape, np.int64)
+        units = unit * np.array([[1], [1 - error], [1 + error]])
+        found = np.zeros(units.shape, np.int64)
         for bit in reversed(range((width - 1).bit_length())):
             further = np.minimum(found + 2**bit, width - 1)
-            found = np.where(sums[row, further - 1] < shares, further, found)
+            found = np.where(sums[row, further - 1] < units, further, found)
         return weighted[row, found]
 
     return within(count * picks, rows)

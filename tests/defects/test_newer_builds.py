@@ -32,4 +32,6 @@ def test_a_known_release_gets_no_such_advice_and_an_unchanged_stream_passes(judg
 def test_a_compiler_that_changes_the_distribution_fails(judge):
     name, call = "GRAPH-EAGER/like-eager-cinn/uniform/float32/shifted", "paddle.rand(shape)"
     assert judge(name, call=call).outcome == "passed"
-    assert judge(name, call=f"{call} * (1 if paddle.in_dynamic_mode() else 0.9)").outcome == "failed"
+    assert (
+        judge(name, call=f"{call} * (1 if paddle.in_dynamic_mode() else 0.9)").outcome == "failed"
+    )

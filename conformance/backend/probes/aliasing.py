@@ -50,6 +50,16 @@ def fill_view(apply: Function, dtype: str, index: Any, old: int, seed: int) -> l
     return [y[index].copy(), read(view), y[outside] - old]
 
 
+def written(apply: Function, dtype: str, index: Any, seed: int) -> Array:
+    """Marks the elements that a fill of a view changed. With no index, it is a parameter's data."""
+    base = tensor(np.full([8, 4], -99), dtype)
+    if index is None:
+        base = paddle.base.framework.EagerParamBase.from_tensor(base)
+    paddle.seed(seed)
+    apply(base.data if index is None else base[index])
+    return 1 * (read(base) != -99)
+
+
 def fill_over(apply: Function, dtype: str, old: complex, size: int, seed: int) -> Array:
     x = tensor(np.full(size, old), dtype)
     paddle.seed(seed)

@@ -43,6 +43,10 @@ def output(draw: Function, shape: list[int], op_seed: int = 0) -> Array:
     return flat(read(draw(shape, op_seed)))
 
 
+def whole(draw: Function, size: int) -> Array:
+    return read(draw([size]))
+
+
 def description(draw: Function, shape: list[int]) -> list[object]:
     x = draw(shape)
     read(x)

@@ -1,10 +1,11 @@
-"""The defect of multinomial without replacement, which takes picks out of rounded running sums."""
+"""Defects of multinomial, which keeps running sums of its weights in their own dtype."""
 
 import math
 
 import numpy as np
 
 from conformance.catalog.defects.record import Defect, Observed, Pin, Sign
+from conformance.catalog.defects.values.predicting import FIT_SYMPTOMS
 from conformance.catalog.defects.words import ALL
 from conformance.catalog.dtypes import F32
 from conformance.stats.formats import Array
@@ -43,6 +44,13 @@ def _spent_picks(weights: Array, picks: Array) -> tuple[Array, float]:
     return np.concatenate(found), expected
 
 
+def _stops_at_the_overflow(seen: Observed) -> bool:
+    """On the CPU, always the category at which the sum becomes infinite."""
+    if seen.device.geometry:
+        return seen.is_cuda_stream()
+    return all((y == 1).all() for y in seen.outputs())
+
+
 DEFECTS = [
     Defect(
         id="C32",
@@ -67,5 +75,24 @@ picks = paddle.multinomial(paddle.to_tensor(weights, "float32"), 8).numpy()
 assert (np.sort(picks) == np.arange(8)).all()""",
         basis="Without replacement, each category comes once at most. The kernel subtracts a "
         "pick from running sums in fp32, and the rounding error stays with that category.",
-    )
+    ),
+    Defect(
+        id="C39",
+        title="multinomial picks one category if the sum of its weights overflows",
+        layer=("cpu", "cuda"),
+        releases=ALL,
+        signs=(
+            Sign(
+                requirements=("DIST-HARD",),
+                symptoms=FIT_SYMPTOMS,
+                ops=("multinomial",),
+                params=("huge-weights",),
+                predicts=_stops_at_the_overflow,
+            ),
+        ),
+        pin=Pin("DIST-HARD/whole-law/multinomial/float32/huge-weights", seed=None),
+        snippet="""picks = paddle.multinomial(paddle.full([3], 3e38), 9000, True).numpy()
+assert len(np.unique(picks)) == 3""",
+        basis="The doc takes any weights that are not negative.",
+    ),
 ]

@@ -51,6 +51,9 @@ class Observed(Protocol):
     def calls(self, seed: int, sizes: Sequence[int]) -> list[Array]:
         """The values of calls of these sizes after a seed: the op seed, in a set that uses one."""
 
+    def beside(self, call: str) -> tuple[Array, Array]:
+        """The whole output of the cell's call, and that of this source, each after the seed."""
+
     def view(self, output: Array) -> Array:
         """The flat values that the cell picks from an output of its call."""
 
@@ -155,7 +158,10 @@ class Defect:
     def from_row(cls, row: Mapping[str, Any]) -> "Defect":
         """Such a defect can only decide: a sign's `predicts` says no more than that it has one."""
         own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in row.items()}
-        own |= {"signs": tuple(Sign(**sign) for sign in row["signs"]), "pin": Pin(row["pin"], None)}
+        own |= {
+            "signs": tuple(Sign(**{"requirements": "", **sign}) for sign in row["signs"]),
+            "pin": Pin(row["pin"], None),
+        }
         return cls(**own, snippet="", basis="")
 
     def pinned_case(self, device: str) -> Case:
@@ -229,6 +235,11 @@ LAW_SYMPTOMS = "ks cell tail end mean variance skew kurtosis"
 def off_by(ks: float, ops: str, dtypes: str = "", params: str = "", cases: str = LAW_CASES) -> Sign:
     """A sign of any distribution at this KS distance. It predicts nothing: prefer `predicts`."""
     return Sign(cases, LAW_SYMPTOMS, ops, dtypes, params, {"ks": (ks - 0.0065, ks + 0.0065)})
+
+
+def raises(says: str, **where: Any) -> Sign:
+    """A valid call raises an exception with these words."""
+    return Sign(requirements=(), symptoms=("raised",), says=says, **where)
 
 
 def accepts(ops: Words, params: Words) -> Sign:

@@ -8,11 +8,25 @@ import re
 from functools import cache
 
 from conformance.catalog.op import Cell, Op
-from conformance.catalog.ops import continuous, core, discrete, initializers, layers
+from conformance.catalog.ops import (
+    continuous,
+    core,
+    discrete,
+    distributions,
+    initializers,
+    layers,
+    samplers,
+    sequences,
+    weights,
+    wrappers,
+)
 
 OPS: dict[str, Op] = {
     op.name: op
-    for module in (core, continuous, discrete, layers, initializers)
+    for module in (
+        *(core, continuous, discrete, layers, initializers),
+        *(sequences, samplers, wrappers, weights, distributions),
+    )
     for op in module.OPS
 }
 KERNELS = sorted({k for op in OPS.values() for k in (*op.form.kernels, op.backward) if k})
@@ -31,11 +45,8 @@ LEFT_OUT = {
     "another entry to a kernel that is judged": re.compile(
         r"uniform_(raw|sr|raw_sr|random_batch_size_like(_sr)?)|randint_with_seed|dropout_nd|seed"
     ),
-    "fused into a larger layer": re.compile(r"fused_\w*dropout\w*"),
-    "samples from a graph, a vocabulary or a batch": re.compile(
-        r"class_center_sample|graph_khop_sampler|(graph|weighted)_sample_neighbors|tdm_sampler"
-        r"|sampling_id|top_p_sampling|shuffle_batch|nce"
-    ),
+    "judged through its API where that still calls it": re.compile(r"fused_dropout_add"),
+    "serves old static graphs only": re.compile(r"tdm_sampler|sampling_id|nce"),
     "adds noise inside an optimizer": re.compile(r"dpsgd"),
 }
 
@@ -49,7 +60,7 @@ def plain_cell(kernel: str, dtype: str) -> Cell:
     """The most ordinary call of a forward or backward kernel: its own op's, if it has one."""
     every = (Cell(op, dtype, params) for op in OPS.values() for params in op.params)
     users = (cell for cell in every if kernel in (*cell.form.kernels, cell.op.backward))
-    return min(users, key=lambda cell: cell.wraps)
+    return min(users, key=lambda cell: (cell.wraps, cell.op.thin))
 
 
 def op_names() -> dict[str, tuple[str, ...]]:

@@ -171,6 +171,7 @@ _CONCENTRATIONS = {
 OPS = [
     Op(
         name="uniform",
+        apis=("paddle.rand", "paddle.uniform"),
         form=_UNIFORM,
         params=(
             *_UNIFORM_SETS,
@@ -187,6 +188,7 @@ OPS = [
     ),
     Op(
         name="uniform_inplace",
+        apis=("paddle.Tensor.uniform_",),
         form=Form(
             kernel="uniform_inplace",
             call="x.uniform_({min}, {max})",
@@ -205,6 +207,7 @@ OPS = [
     ),
     Op(
         name="exponential",
+        apis=("paddle.Tensor.exponential_",),
         form=Form(
             kernel="exponential",
             call="x.exponential_({rate})",
@@ -226,6 +229,7 @@ OPS = [
     ),
     Op(
         name="standard_gamma",
+        apis=("paddle.standard_gamma",),
         since="3.0.0",
         form=_GAMMA,
         params=(
@@ -264,6 +268,8 @@ OPS = [
     ),
     Op(
         name="dirichlet",
+        apis=("paddle.distribution.Dirichlet",),
+        family="distribution",
         form=_DIRICHLET,
         params=(
             Params("mixed", {"alphas": [2.0, 0.5, 1.0, 4.5], "k": 0}),
@@ -283,6 +289,7 @@ OPS = [
     ),
     Op(
         name="log_normal",
+        apis=("paddle.log_normal", "paddle.Tensor.log_normal_"),
         since="3.0.0",
         form=_LOG_NORMAL,
         params=(
@@ -317,6 +324,7 @@ OPS = [
     ),
     Op(
         name="cauchy",
+        apis=("paddle.Tensor.cauchy_",),
         form=Form(
             kernel="gaussian_inplace",
             call="x.cauchy_({loc}, {scale})",

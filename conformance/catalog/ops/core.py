@@ -165,6 +165,7 @@ _ODD_RANGE = {**whole_range(100, 2, 150), "high": Derived(lambda low, width: low
 OPS = [
     Op(
         name="gaussian",
+        apis=("paddle.randn", "paddle.normal"),
         form=_GAUSSIAN,
         params=(
             *_NORMAL_SETS,
@@ -191,6 +192,7 @@ OPS = [
     ),
     Op(
         name="gaussian_inplace",
+        apis=("paddle.Tensor.normal_",),
         form=_NORMAL_,
         params=(*_NORMAL_SETS, _no_spread(_NORMAL_)),
         dtypes=FLOATING,
@@ -203,6 +205,7 @@ OPS = [
     ),
     Op(
         name="truncated_gaussian_random",
+        apis=("paddle.nn.initializer.TruncatedNormal",),
         form=_TRUNCATED,
         params=(
             _cut("two-sigma", 1.0, 2.0, -3.0, 5.0),
@@ -233,6 +236,7 @@ OPS = [
     ),
     Op(
         name="random",
+        apis=("paddle.Tensor.random_",),
         since="3.3.1",
         form=_RANDOM,
         params=(

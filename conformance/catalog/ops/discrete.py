@@ -243,6 +243,7 @@ def _second_column(form: Form, first: float, name: str) -> Form:
 OPS = [
     Op(
         name="randint",
+        apis=("paddle.randint",),
         form=Form(
             kernel="randint",
             call="paddle.randint({low}, {high}, shape, {dtype})",
@@ -268,6 +269,7 @@ OPS = [
     ),
     Op(
         name="randperm",
+        apis=("paddle.randperm",),
         form=Form(
             kernel="randperm",
             call="paddle.randperm(shape[0], {dtype})",
@@ -289,6 +291,7 @@ OPS = [
     ),
     Op(
         name="bernoulli",
+        apis=("paddle.bernoulli",),
         form=_BERNOULLI,
         params=(
             *_chances(RARE_EVENT_SIZE),
@@ -302,6 +305,7 @@ OPS = [
     ),
     Op(
         name="bernoulli_inplace",
+        apis=("paddle.Tensor.bernoulli_",),
         since="3.0.0",
         form=_BERNOULLI_,
         params=(*_chances(2**22), *_sweeps_of_p(_BERNOULLI_, "bernoulli_")),
@@ -314,6 +318,7 @@ OPS = [
     ),
     Op(
         name="multinomial",
+        apis=("paddle.multinomial",),
         form=_WITH_REPLACEMENT,
         params=(
             Params("weighted", {"weights": [1.0, 4.0, 2.0, 0.5, 8.0, 3.0]}),
@@ -322,6 +327,14 @@ OPS = [
             ),
             Params("zero-weights", {"weights": [0.0, 3.0, 0.0, 1.0, 0.0]}, dtypes=_NOT_FP32),
             Params("tiny-weights", {"weights": [2.0**-100, 2.0**-98, 2.0**-112]}, dtypes=WIDE),
+            # Their sum is past the greatest float32.
+            Params(
+                "huge-weights",
+                {"weights": [1.5 * 2.0**127] * 3},
+                (F32,),
+                only="DIST-HARD",
+                size=2**14,
+            ),
             Params(
                 "no-replacement",
                 {"weights": [1.0, 4.0, 2.0, 8.0]},
@@ -430,6 +443,7 @@ OPS = [
     ),
     Op(
         name="poisson",
+        apis=("paddle.poisson",),
         form=_POISSON,
         params=(
             Params("small", {"rate": 4.5}),
@@ -465,6 +479,7 @@ OPS = [
     ),
     Op(
         name="binomial",
+        apis=("paddle.binomial",),
         since="3.0.0",
         form=_BINOMIAL,
         params=(
@@ -510,6 +525,7 @@ OPS = [
     ),
     Op(
         name="geometric",
+        apis=("paddle.Tensor.geometric_",),
         form=_GEOMETRIC,
         params=(
             Params("ordinary", {"p": ORDINARY_P}),

@@ -59,6 +59,8 @@ def _op(name: str, form: Form, params: tuple[Params, ...], *aliases: str) -> Op:
         traits=(RANDOM, ANY_SHAPE),
         aliases=(*aliases, f"initializer.{name.replace('_', '')}", "initializer", "initializers"),
         shipped={"cpu": WIDE, "gpu": WIDE},
+        family="init",
+        apis=(f"paddle.nn.initializer.{name.title().replace('_', '')}",),
     )
 
 

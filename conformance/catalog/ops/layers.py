@@ -300,6 +300,7 @@ _ONLY_CLASS = Form(
 OPS = [
     Op(
         name="dropout",
+        apis=("paddle.nn.functional.dropout",),
         form=_DROPOUT,
         params=(
             _drop("upscale", ORDINARY_P),
@@ -333,6 +334,7 @@ OPS = [
     ),
     Op(
         name="gumbel_softmax",
+        apis=("paddle.nn.functional.gumbel_softmax",),
         form=_SOFT,
         params=(
             Params("soft", {"logits": [0.5, -0.25], "temperature": 1.0}),
@@ -373,6 +375,7 @@ OPS = [
     ),
     Op(
         name="rrelu",
+        apis=("paddle.nn.functional.rrelu",),
         form=_RRELU,
         params=(
             Params("slopes", _SLOPES),

@@ -43,6 +43,16 @@ def distribution(predict: Callable[[Observed], Prediction]) -> Callable[[Observe
     return wraps(predict)(lambda seen: follows(seen, predict(seen)))
 
 
+def same_as(call: str) -> Callable[[Observed], bool]:
+    """For a defect in Python code: the output is that of this wrong call, from the same seed."""
+
+    def predicts(seen: Observed) -> bool:
+        own, wrong = seen.beside(call)
+        return own.shape == wrong.shape and np.allclose(own, wrong, rtol=0, atol=1e-12)
+
+    return lambda seen: seen.once(call, lambda: predicts(seen))
+
+
 def with_overflow(
     values: Array, weights: Array, slack: float = 0.0
 ) -> tuple[Atoms, tuple[Stray, ...]]:
