@@ -20,7 +20,7 @@ from conformance.catalog import flags
 from conformance.catalog.devices import KINDS, Device, threads_per_multiprocessor
 from conformance.catalog.dtypes import BF16, DTYPE_NAMES
 from conformance.catalog.needs import STRIDED_HELPERS as STRIDED_HELPERS
-from conformance.catalog.ops import KERNELS, RANDOM_NAME
+from conformance.catalog.ops import KERNELS, RANDOM_NAME, REACHABLE
 from conformance.files import InputError
 
 INSTALL = "pip install paddlepaddle setuptools, or install your vendor's build"
@@ -144,6 +144,7 @@ def _first_card(device: Device, registry: dict[str, dict[str, set[str]]]) -> Dev
         black_listed=black_listed(device.traits.black_list),
         flags=_flags_set(),
         rocm=rocm,
+        uncallable=[k for k, test in REACHABLE.items() if not eval(test, {"paddle": paddle})],
         fixed_grid=_fixed_grid() if device.kind == "gpu" or device.family else 0,
         cinn=device.kind == "gpu" and not rocm and paddle.is_compiled_with_cinn(),
     )

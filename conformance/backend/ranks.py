@@ -32,11 +32,12 @@ os.environ.update({cards!r}, PADDLE_DISTRI_BACKEND="gloo", GLOO_SOCKET_IFNAME="l
 AFTER_THE_JOB = """\
 import faulthandler, pickle
 faulthandler.enable()
-device, rank = paddle.get_device(), os.environ["PADDLE_TRAINER_ID"]
+device, strategy = paddle.get_device(), paddle.distributed.fleet.DistributedStrategy()
+strategy.hybrid_configs = dict(dp_degree=1, mp_degree=int(os.environ["PADDLE_TRAINERS_NUM"]))
 paddle.set_device("cpu")
-paddle.distributed.init_parallel_env()
+paddle.distributed.fleet.init(is_collective=True, strategy=strategy)
 paddle.set_device(device)
-with open(f"result-{rank}", "wb") as file:
+with open(f"result-{paddle.distributed.get_rank()}", "wb") as file:
     pickle.dump(job(), file)
 os._exit(0)
 """
@@ -45,13 +46,14 @@ os._exit(0)
 def in_ranks(trial: Trial, count: int, function: Callable[..., Any], *arguments: Any) -> Traced:
     """function(*arguments) in each rank, on the case's device; the results, by rank.
 
-    The ranks have met over gloo by then. Cases that take the same step share one launch.
+    By then the ranks have met over gloo, as fleet's model-parallel group. Cases that take the same
+    step share one launch.
     """
     program = job_program(trial, function, (), arguments)
     step = (launched, Traced(trial, literal(program), program), count, START_UP)
     results = trial.run_once(*step, seconds=START_UP + 30)
     if isinstance(results.value, str):
-        raise Unsupported("ranks", f"{count} ranks cannot run on this host: {results.value}")
+        raise Unsupported("ranks", f"{count} ranks cannot run here: {results.value}")
     return results
 
 
@@ -82,4 +84,5 @@ def launched(program: str, count: int, seconds: float) -> list[Any] | str:
         faults += [log for log in logs if "in job\n" in log]
         if len(results) == count and (faults or hung):
             raise RuntimeError(f"a rank failed: {faults[0][-600:]}" if faults else "a rank hung")
-        return " ".join((folder / "output").read_text(errors="replace").split())[-400:]
+        said = [*logs, (folder / "output").read_text(errors="replace")]
+        return " ".join(max(said, key=lambda text: "Error" in text).split())[-300:]

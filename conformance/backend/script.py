@@ -178,6 +178,11 @@ class Script:
         drawn, judged = picture and picture(), tuple(map(_value, subjects))
         self.findings.append(Finding(reading.symptom, message, repro, known, drawn, judged))
 
+    def attach(self, subject: Callable[[], Any]) -> None:
+        """Give the findings so far one more subject, which a known defect's prediction needs."""
+        for finding in self.findings:
+            finding.subjects += (subject(),)
+
     def fail(self, symptom: str, message: str) -> None:
         """Record that getting this far is itself the fault."""
         self.judged = True

@@ -22,7 +22,6 @@ ORDERS = {
     "weighted_random_sampler": {"weighted": data.weighted_order},
     "random_split": {"split": data.split_order},
 }
-NEEDS = {"subset_random_sampler": ("paddle.io.SubsetRandomSampler",)}
 
 
 def test_epochs(trial: Trial, order: Function) -> None:
@@ -49,16 +48,16 @@ def test_paddle_seed(trial: Trial, draw: Function) -> None:
     size = 8 if draw is data.workers_noise else SIZE
     first, again = (trial.run(data.after_seeds, draw, size, trial.seed, other) for other in (1, 2))
     assert_same_bits(first, again, "the same paddle.seed gives other data")
-    for finding in trial.findings:  # what a known defect's prediction compares with
-        finding.subjects += (data.after_seeds(draw, size, trial.seed + 1, 1),)
+    trial.attach(lambda: data.after_seeds(draw, size, trial.seed + 1, 1))
 
 
 for scenario, orders in ORDERS.items():
-    where: dict[str, Any] = {"scenario": scenario, "needs": NEEDS.get(scenario, ())}
     draws = orders | ({"workers": data.workers_noise} if scenario == "data_loader" else {})
-    requirement("DATA-ORDER", None, orders, check="epochs", statistical=True, **where)(test_epochs)
-    requirement("DATA-REPEAT", None, draws, check="all-seeds", **where)(test_all_seeds)
-    requirement("DATA-SEED", None, draws, check="paddle-seed", **where)(test_paddle_seed)
+    requirement("DATA-ORDER", None, orders, check="epochs", statistical=True, scenario=scenario)(
+        test_epochs
+    )
+    requirement("DATA-REPEAT", None, draws, check="all-seeds", scenario=scenario)(test_all_seeds)
+    requirement("DATA-SEED", None, draws, check="paddle-seed", scenario=scenario)(test_paddle_seed)
 
 
 @requirement(

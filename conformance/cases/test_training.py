@@ -72,8 +72,7 @@ def test_seed_in_to_static(trial: Trial) -> None:
     assert_same_bits(
         calls, trial.run(measures.copies, stream[0], 3), "the seed is not set at each call"
     )
-    for finding in trial.findings:
-        finding.subjects += (stream.value,)
+    trial.attach(lambda: stream.value)
 
 
 @requirement(
@@ -126,6 +125,7 @@ def test_checkpoint(trial: Trial) -> None:
     checkpoint, unbroken = trial.run(training.stopped_and_continued, trial.seed)
     resumed = elsewhere(trial, training.resumed_training, checkpoint)
     assert_same_bits(unbroken, resumed, "the resumed run has other losses")
+    trial.attach(lambda: training.resumed_training(checkpoint.value, trial.seed))
 
 
 @requirement("TRAIN-RANKS", None, check="tracker", scenario="tracker", needs=(DROPOUT,))

@@ -23,7 +23,8 @@ DRAWS = re.compile(
     r"(rand|randn|randint|randperm|gaussian|normal|uniform|bernoulli|binomial|multinomial|poisson"
     r"|dirichlet|exponential|standard_\w+|gumbel_softmax|rrelu|shuffle|shuffle_batch|permutation"
     r"|choice|r?sample|\w*_sampl(e|er|ing|e_neighbors)|\w*dropout(_nd|_add|[123]d)?|flash_?\w+"
-    r"|fused_(attention|feedforward|multi_transformer|bias_dropout\w+))(_inplace)?_?(?<!index_sample)(?<!grid_sample)"
+    r"|fused_(attention|feedforward|multi_transformer|bias_dropout\w+))(_inplace)?_?"
+    r"(?<!index_sample)(?<!grid_sample)(?<!grid_sampler)"
 )
 _FUSED = "paddle.incubate.nn"
 # By reason. A star stands for any text.
@@ -66,6 +67,9 @@ def subject_names() -> dict[str, tuple[str, ...]]:
         members = [name for name, subject in subjects.items() if subject.family == family]
         names[family] = tuple(dict.fromkeys([*names.get(family, ()), *members]))
     for api, own in covered().items():
+        home, _, word = api.lower().rpartition(".")
+        if home == "paddle":  # its short name may stand for its kernel too
+            own = names[word] = tuple(dict.fromkeys([*names.get(word, ()), *own]))
         names[api.lower()] = own
-        names.setdefault(api.rpartition(".")[2].lower(), own)
+        names.setdefault(word, own)
     return names

@@ -101,6 +101,8 @@ class Device:
     fixed_grid: int = 0
     # Whether to_static can compile for it with CINN.
     cinn: bool = False
+    # Kernels that this build of Paddle cannot call, even if they are registered.
+    uncallable: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -146,6 +148,8 @@ class Device:
             return f"no {dtype} kernel {kernel!r} is registered for {self.kind}{hint}"
         if dtype in self.unlisted.get(kernel, ()):
             return f"the op list of {self.card} has no {dtype} {kernel!r}, so it runs on the CPU"
+        if kernel in self.uncallable:
+            return f"this build of Paddle cannot call {kernel!r}"
         if kernel in self.black_listed:
             return f"{self.traits.black_list} sends {kernel!r} to the CPU"
         return None

@@ -22,7 +22,11 @@ OLDEST, *_, NEWEST = RELEASES
 PLATFORM = "linux-x86_64-libstdc++"
 
 # The first release with each API that a case uses, and that is no op's.
-API_SINCE = {"paddle.Generator": "3.3.1"}
+API_SINCE = {
+    "paddle.Generator": "3.3.1",
+    "paddle.manual_seed": "3.3.1",
+    "paddle.incubate.register_rng_state_as_index": "3.0.0",
+}
 # The first release in which Paddle's own devices have a kernel for a dtype.
 _KERNEL_SINCE: dict[tuple[str, str, str], str | None] = {
     **{("cpu", "gaussian", dtype): "3.0.0" for dtype in (F16, BF16, C64, C128)},

@@ -112,6 +112,7 @@ def _op_row(op: Op) -> Table:
         "backward": op.backward,
         "twin": op.twin,
         "own_kernel": op.own_kernel,
+        "thin": op.thin,
         # Whether Python builds the call or its operand from further kernels.
         "composite": op.wraps or not plain,
         "helpers": op.form.helpers,
@@ -136,7 +137,7 @@ def _op_from(name: str, row: Table) -> Op:
     own = [row["kernel"]]
     params = tuple(Params(s, form=form(*row["kernels"].get(s, own))) for s in row["sets"].split())
     dtypes = tuple(row["dtypes"].split())
-    others = {key: row[key] for key in ("backward", "twin", "own_kernel") if key in row}
+    others = {key: row[key] for key in ("backward", "twin", "own_kernel", "thin") if key in row}
     return Op(name, form(*own), params, dtypes, (), **others)
 
 

@@ -78,7 +78,7 @@ class Excuses:
             return "the model covers this kernel" if provable else None
         if cause == "kernel":
             return self._kernel(case, cell, lacks)
-        if cause == "helper" and cell:
+        if cause == "helper" and (cell or subject.rulebook.scenario_of(case)):
             return self._helper(case, cell, lacks)
         return "this case needs no such thing"
 
@@ -94,20 +94,23 @@ class Excuses:
             return None
         return f"the registry has {kernel!r}, and no black list names it"
 
-    def _helper(self, case: Listed, cell: Cell, helper: str) -> str | None:
+    def _helper(self, case: Listed, cell: Cell | None, helper: str) -> str | None:
         places = self._places(case, cell, helper)
         if not places:
             return f"this case does not need {helper!r}"
         if helper not in self.helpers:
             return f"the registry's entry for {helper!r} was not recorded"
         # An op that is written in Python may take a step in float32.
-        dtypes = {cell.dtype, F32} if cell.wraps else {cell.dtype}
+        dtypes = {cell.dtype, *[F32] * cell.wraps} if cell else {F32}
         if dtypes <= {dtype for place in places for dtype in self.helpers[helper][place]}:
             return f"the registry has {helper!r}"
         return None
 
-    def _places(self, case: Listed, cell: Cell, helper: str) -> list[str]:
+    def _places(self, case: Listed, cell: Cell | None, helper: str) -> list[str]:
         """Where the case would look for this helper; nowhere, if it has no use for it."""
+        # These do not list their helpers. Their random kernels are judged by other cases.
+        if cell is None or (cell.op.thin and cell.wraps):
+            return ["device"] if cell or kernels_of(case, self.subject) else []
         falls_back = helper not in STRIDED_HELPERS
         composite = self._composite(cell)
         own = helper == cell.form.kernel

@@ -16,10 +16,18 @@ namespace host_npu {
 
 using phi::DenseTensor;
 
+// Paddle refuses to give the pointer of a tensor with no elements.
+template <typename T>
+const T* Read(const DenseTensor& x) {
+  return x.numel() == 0 ? nullptr : x.data<T>();
+}
+
+inline Key OpKey(int64_t seed) { return {static_cast<uint64_t>(seed), 0, true}; }
+
 // Paddle's generator holds the seed and the call count, so paddle.seed, get_rng_state and
 // set_rng_state need no code here. An op seed, any but 0, leaves that generator alone.
 inline Key NextKey(const phi::DeviceContext& context, int op_seed = 0) {
-  if (op_seed != 0) return {static_cast<uint64_t>(op_seed), 0, true};
+  if (op_seed != 0) return OpKey(op_seed);
   const auto [seed, call] = context.GetGenerator()->IncrementOffset(1);
   return {seed, call};
 }
@@ -110,7 +118,7 @@ void Uniform(const Context& context, const phi::IntArray& shape, phi::DataType,
 
 template <typename T, typename Context>
 void Bernoulli(const Context& context, const DenseTensor& x, DenseTensor* out) {
-  const T* next = x.numel() == 0 ? nullptr : x.data<T>();
+  const T* next = Read<T>(x);
   Fill<T>(context, NextKey(context), out, [&](Stream& s) {
     const double p = static_cast<double>(*next++);
     Require(0 <= p && p <= 1, "a probability must lie in [0, 1]");

@@ -19,6 +19,9 @@ class Fault(NamedTuple):
 GAUSSIAN = "gaussian"
 INPLACE = "gaussian_inplace"
 TRUNCATED = "truncated_gaussian_random"
+NORM = "fused_bias_dropout_residual_layer_norm"
+# The kernel that holds the fault, for an op that is not named after it.
+KERNEL_OF = {"dropout_fix_seed": "dropout", "dropout_seed_tensor": "dropout"}
 
 FAULTS: list[Fault] = [
     # The spread is the square root of std.
@@ -144,7 +147,9 @@ FAULTS: list[Fault] = [
     # The first seed is kept, though reseeding does rewind the call count.
     Fault("seed_cached", GAUSSIAN, "float32", "SEED-RESEED"),
     # The seed is read, but the generator is never advanced.
-    Fault("never_advances", GAUSSIAN, "float32", "SEED-ADVANCE GRAPH-ADVANCE GRAPH-CALLS"),
+    Fault(
+        "never_advances", GAUSSIAN, "float32", "SEED-ADVANCE GRAPH-ADVANCE GRAPH-CALLS GRAPH-SAVED"
+    ),
     # Without an op seed, the seed comes from the operating system.
     Fault("global_generator_ignored", TRUNCATED, "float32", "SEED-REPEAT"),
     # The call count is used, but the seed is a constant.
@@ -373,6 +378,32 @@ FAULTS: list[Fault] = [
     Fault("dropout_unscaled", "dropout", "float32", "RANGE-STRUCTURE"),
     # The call count is private, so a restored state gives another mask.
     Fault("dropout_private_counter", "dropout", "float32", "GRAPH-RECOMPUTE"),
+    # Every call has one key.
+    Fault("dropout_never_advances", "dropout", "float32", "SEED-ADVANCE"),
+    # The global generator stands in for `seed`.
+    Fault("dropout_ignores_fix_seed", "dropout_fix_seed", "float32", "SEED-OP"),
+    # The same, for `seed_tensor`.
+    Fault("dropout_ignores_seed_tensor", "dropout_seed_tensor", "float32", "SEED-OP"),
+    # Each query of each head starts the stream again.
+    Fault("attention_rows_share_a_mask", "flash_attn", "float16", "INDEP-LAG"),
+    # Every call has one key.
+    Fault("attention_never_advances", "flash_attn", "bfloat16", "SEED-ADVANCE SEED-RESEED"),
+    # Kept weights are not divided by 1 - p.
+    Fault("attention_unscaled", "flash_attn", "float16", "RANGE-STRUCTURE"),
+    # `is_test` is ignored.
+    Fault(
+        "attention_drops_in_inference", "flash_attn_varlen_qkvpacked", "float16", "RANGE-STRUCTURE"
+    ),
+    # The rate is taken for the chance to keep.
+    Fault("fused_norm_keeps_with_p", NORM, "float32", "DIST-LAW"),
+    # Every token may be drawn.
+    Fault("top_p_ignored", "top_p_sampling", "float32", "DIST-LAW"),
+    # The first row's top p stands in for all.
+    Fault("top_p_of_first_row", "top_p_sampling", "float32", "DIST-LAW"),
+    # The seed is always 0.
+    Fault("top_p_fixed_seed", "top_p_sampling", "float32", "SEED-ADVANCE SEED-BITS"),
+    # Every call gives the same values.
+    Fault("randint_never_advances", "randint", "int64", "SEED-ADVANCE"),
     # The backward kernel draws a mask of its own.
     Fault("dropout_mask_redrawn", "dropout", "float32", "GRAD-MASK"),
 ]

@@ -71,11 +71,6 @@ def recompute_by_hooks(x: Tensor) -> Tensor:
 def in_model_parallel(seed: int) -> dict[str, Any]:
     """What one of two ranks draws where weights are replicated, and where they are split."""
     fleet, device = paddle.distributed.fleet, paddle.get_device()
-    strategy = fleet.DistributedStrategy()
-    strategy.hybrid_configs = {"dp_degree": 1, "mp_degree": 2, "pp_degree": 1}
-    paddle.set_device("cpu")  # its groups meet over gloo
-    fleet.init(is_collective=True, strategy=strategy)
-    paddle.set_device(device)
     paddle.distributed.fleet.meta_parallel.model_parallel_random_seed(seed)
     tracker = paddle.distributed.fleet.meta_parallel.get_rng_state_tracker()
 

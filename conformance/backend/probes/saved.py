@@ -21,14 +21,21 @@ def loaded_and_served(operand: Function, apply: Function, seed: int) -> list[lis
     constant = operand([256])
     zeros = np.zeros([1], "float32")
 
-    def noisy(x: Tensor) -> Tensor:
-        given = constant if constant is None else paddle.assign(values)
-        return x + paddle.cast(apply(given), "float32")
+    class Noisy(paddle.nn.Layer):  # type: ignore[misc]
+        """Older releases cannot load a model that has no parameter."""
+
+        def __init__(self) -> None:
+            super().__init__()
+            self.bias = self.create_parameter([1], is_bias=True)
+
+        @paddle.jit.not_to_static  # type: ignore[untyped-decorator]
+        def forward(self, x: Tensor) -> Tensor:
+            given = constant if constant is None else paddle.assign(values)
+            return x + self.bias + paddle.cast(apply(given), "float32")
 
     values = None if constant is None else constant.numpy()
     spec = [paddle.static.InputSpec([1], "float32")]
-    traced = paddle.jit.not_to_static(noisy)
-    model = paddle.jit.to_static(traced, spec, backend=None, full_graph=True)
+    model = paddle.jit.to_static(Noisy(), spec, backend=None, full_graph=True)
     with tempfile.TemporaryDirectory() as folder:
         paddle.jit.save(model, f"{folder}/model")
         loaded, predictor = paddle.jit.load(f"{folder}/model"), predictor_of(Path(folder))

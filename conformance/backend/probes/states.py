@@ -10,6 +10,7 @@ import numpy as np
 
 from conformance.backend.calls import Function
 from conformance.backend.lazy import Tensor, paddle
+from conformance.backend.probes.graphs import to_static
 from conformance.backend.tensors import read, tensor
 from conformance.stats.formats import Array
 
@@ -68,13 +69,12 @@ def masks_under_a_program_seed(seed: int) -> list[Array]:
 def seeded_inside(seed: int) -> list[Array]:
     """Three calls of a compiled function that seeds itself; and three draws after that seed."""
 
-    def noisy(x: Tensor) -> Tensor:
+    def noisy(_: Tensor) -> list[Tensor]:
         paddle.seed(seed)
-        return paddle.assign(paddle.randn([256]))
+        return [paddle.randn([256])]
 
-    compiled = paddle.jit.to_static(paddle.jit.not_to_static(noisy), backend=None, full_graph=True)
-    paddle.seed(seed)
-    results = [read(compiled(tensor([0], "float32"))) for _ in range(3)]
+    run = to_static(noisy, None)
+    results = [*run(seed), *run(), *run()]
     paddle.seed(seed)
     return [np.array(results), np.array([noise() for _ in range(3)])]
 

@@ -55,12 +55,15 @@ def stopped_and_continued(seed: int) -> list[Any]:
     return [[file.getvalue(), generators], train(model, optimizer, 2)]
 
 
-def resumed_training(checkpoint: list[Any]) -> Array:
+def resumed_training(checkpoint: list[Any], seed: int = 0) -> Array:
+    """With a seed, Paddle's generator starts again from that."""
     saved, (of_numpy, of_python) = checkpoint
     model, optimizer = make_model(0)
     state = paddle.load(io.BytesIO(saved))
     model.set_state_dict(state["model"])
     paddle.set_rng_state(state["paddle"])
+    if seed:
+        paddle.seed(seed)
     np.random.set_state(of_numpy)
     random.setstate(of_python)
     return train(model, optimizer, 2)

@@ -274,4 +274,20 @@ assert paddle.distribution.Exponential(1.0).sample([2**28]).numpy().max() < 40""
         strict_on=(EXAMPLE_CUDA,),
         by_chance=True,
     ),
+    Defect(
+        id="O8",
+        title="Uniform and Gumbel refuse a tuple for a sample's shape",
+        layer=("api",),
+        releases=between(last="2.6.2"),
+        signs=(
+            raises(
+                "concatenate tuple",
+                ops=("distribution_uniform", "distribution_gumbel"),
+                params=("broadcast",),
+            ),
+        ),
+        pin=Pin("DIST-LAW/whole/distribution_gumbel/float32/broadcast", seed=None),
+        snippet="""paddle.distribution.Gumbel(0.0, 1.0).sample((3,))""",
+        basis="Gumbel's doc takes any sequence, and its own default is a tuple.",
+    ),
 ]

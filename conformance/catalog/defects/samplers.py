@@ -1,6 +1,5 @@
 """Defects of the kernels that sample from a vocabulary, a graph or a batch."""
 
-
 from conformance.catalog.defects.record import Defect, Observed, Pin, Sign
 from conformance.catalog.defects.words import ALL, IN_UNDATED_SOURCE
 from conformance.catalog.op import PERMUTES

@@ -53,6 +53,11 @@ def starts_again(seen: Observed) -> bool:
     return _same(resumed, from_the_start)
 
 
+def trains_from_the_seed(seen: Observed) -> bool:
+    _, resumed, after_the_seed = seen.subjects
+    return _same(resumed, after_the_seed)
+
+
 def ignores_the_state(seen: Observed) -> bool:
     """The stream goes on from where it stood: after the expected draw, or after the other seed's."""
     _, resumed = seen.subjects

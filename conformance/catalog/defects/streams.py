@@ -194,6 +194,11 @@ assert (a == executor.run(fetch_list=[y])[0]).all()""",
             Sign(
                 requirements=("GRAPH-RESUME",), symptoms=("differs",), predicts=predict.starts_again
             ),
+            Sign(
+                requirements=("TRAIN-RESUME",),
+                symptoms=("differs",),
+                predicts=predict.trains_from_the_seed,
+            ),
         ),
         pin=Pin("GRAPH-RESUME/resume-pickle/gaussian/float32/shifted"),
         snippet="""import pickle

@@ -4,6 +4,7 @@ import numpy as np
 
 from conformance.catalog.defects.record import Defect, Observed, Pin, Sign, raises
 from conformance.catalog.defects.words import ALL
+from conformance.catalog.releases import between
 from conformance.stats import laws
 from conformance.stats.measures import differences, twins
 from conformance.stats.prediction import Prediction, agrees
@@ -74,7 +75,7 @@ assert a != b""",
         id="C42",
         title="fleet's dropout raises unless it is given rng_name",
         layer=("api",),
-        releases=ALL,
+        releases=between("3.3.1"),
         signs=(raises("mode argument should be", checks=("fleet-dropout-plain",)),),
         pin=Pin("DIST-LAW/fleet-dropout-plain/-/-/-", seed=None),
         snippet="""paddle.distributed.fleet.layers.mpu.random.dropout(paddle.ones([4]), 0.5)""",
@@ -168,12 +169,23 @@ assert compiled(paddle.zeros([8])).tolist() == compiled(paddle.zeros([8])).tolis
         id="C55",
         title="recompute_sequential raises for several segments and a batch of more than one",
         layer=("api",),
-        releases=ALL,
+        releases=between("3.1.1"),
         signs=(raises("takes 1 positional argument", checks=("kind-sequential-batch",)),),
         pin=Pin("GRAPH-RECOMPUTE/kind-sequential-batch/-/-/-", seed=None),
         snippet="""x = paddle.to_tensor(np.ones([4, 8], "float32"), stop_gradient=False)
 layers = paddle.nn.Sequential(paddle.nn.Dropout(), paddle.nn.Dropout())
 paddle.distributed.fleet.recompute.recompute_sequential({"segments": 2}, layers, x)""",
         basis="The doc takes any number of segments. A segment's output is unpacked by rows.",
+    ),
+    Defect(
+        id="O9",
+        title="recompute with use_reentrant=False raises on the CPU",
+        layer=("cpu",),
+        releases=between(last="2.6.2"),
+        signs=(raises("is not support current device: cpu", checks=("kind-hooks",)),),
+        pin=Pin("GRAPH-RECOMPUTE/kind-hooks/-/-/-", seed=None),
+        snippet="""x = paddle.to_tensor([1.0], stop_gradient=False)
+paddle.distributed.fleet.utils.recompute(paddle.nn.Dropout(), x, use_reentrant=False)""",
+        basis="The doc offers both kinds, and the other one runs on the CPU.",
     ),
 ]

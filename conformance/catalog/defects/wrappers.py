@@ -9,7 +9,7 @@ from conformance.catalog.dtypes import F32, I32
 from conformance.catalog.ops import OPS
 from conformance.catalog.releases import between
 from conformance.stats import laws
-from conformance.stats.prediction import Prediction
+from conformance.stats.prediction import Prediction, agrees
 
 
 @distribution
@@ -31,6 +31,11 @@ def _writes_in_a_row(seen: Observed) -> bool:
 @distribution
 def _by_the_fan_out(seen: Observed) -> Prediction:
     return Prediction(laws.uniform(-(256**-0.5), 256**-0.5), F32)
+
+
+def _drops_as_in_training(seen: Observed) -> bool:
+    _, y = seen.subjects
+    return agrees(Prediction(laws.categories([1, 0, 1]), F32), [y.round(1)], seen.alpha)
 
 
 def _fills(ending: str = "", start: str = "") -> tuple[str, ...]:
@@ -157,5 +162,25 @@ assert (y != y[0]).any()""",
         snippet="""paddle.incubate.nn.FusedDropout(mode="downscale_in_infer")""",
         basis="The doc offers both. The layer renames the mode before it checks the name, and calls "
         "an op that newer builds do not have.",
+    ),
+    Defect(
+        id="O7",
+        title="scaled_dot_product_attention drops weights in inference too",
+        layer=("api",),
+        releases=between(last="3.2.2"),
+        signs=(
+            Sign(
+                requirements=("RANGE-STRUCTURE",),
+                symptoms=("broken",),
+                ops=("scaled_dot_product_attention",),
+                params=("inference",),
+                predicts=_drops_as_in_training,
+            ),
+        ),
+        pin=Pin("RANGE-STRUCTURE/output/scaled_dot_product_attention/float32/inference", seed=None),
+        snippet="""x = paddle.ones([1, 8, 1, 8])
+y = paddle.nn.functional.scaled_dot_product_attention(x, x, x, None, 0.5, training=False)
+assert np.allclose(y.numpy(), 1)""",
+        basis="The doc applies dropout in training only. With no mask, `training` is not passed on.",
     ),
 ]

@@ -30,6 +30,12 @@ OPS: dict[str, Op] = {
     for op in module.OPS
 }
 KERNELS = sorted({k for op in OPS.values() for k in (*op.form.kernels, op.backward) if k})
+# Source for whether Paddle's Python code can reach these kernels. In a CPU build it cannot.
+REACHABLE = {
+    "fused_attention": "hasattr(paddle.base.core.eager.ops.legacy, 'fused_attention')",
+    "fused_feedforward": "hasattr(paddle.base.core.eager.ops.legacy, 'fused_feedforward')",
+    "flashmask_attention": "'FLAGS_cudnn_deterministic' in paddle.base.core.globals().keys()",
+}
 
 # Kernels whose names suggest randomness, and why each is not in the catalog.
 RANDOM_NAME = re.compile(

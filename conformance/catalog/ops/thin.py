@@ -8,6 +8,17 @@ from conformance.catalog.op import RANDOM, Form, Op, Params, Rule
 from conformance.stats import laws
 
 
+# The ops whose API the oldest release lacks, by the first release that has it.
+_ADDED = {
+    "3.0.0": "distribution_(binomial|chi2|continuous_bernoulli|exponential|gamma|lkj_cholesky"
+    "|multivariate_normal|poisson|student_t)|feature_alpha_dropout|flash(_attn.*|mask_attention)"
+    "|fractional_max_pool.d|shuffle_batch|svd_lowrank",
+    "3.1.1": "randn_like",
+    "3.2.2": "dropout1d|init_.*|rand_like|(randn|uniform)_out",
+    "3.3.1": "compat_.*|(normal|rand|randperm)_out",
+}
+
+
 def thin(
     name: str,
     api: str,
@@ -21,6 +32,7 @@ def thin(
     """`api` has its public names without "paddle.", split by spaces. Its calls must spell them."""
     apis = tuple(f"paddle.{word}" for word in api.split())
     sets = params or (Params("plain"),)
+    more["since"] = next((r for r, names in _ADDED.items() if re.fullmatch(names, name)), None)
     return Op(
         name, form, sets, dtypes, (RANDOM, *traits), thin=True, family=family, apis=apis, **more
     )

@@ -5,7 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.catalog.dtypes import F32, F64, I32, I64, REAL, WIDE
-from conformance.catalog.op import ANY_SHAPE, EMPTY, FILLS, PERMUTES, Form, Op, Params, Rule
+from conformance.catalog.op import (
+    ANY_SHAPE,
+    EMPTY,
+    FILLS,
+    PERMUTES,
+    Form,
+    Op,
+    Params,
+    Rule,
+    only_from,
+)
 from conformance.catalog.ops.discrete import ORDINARY_P
 from conformance.catalog.ops.thin import always, masking, scaled_by, thin
 from conformance.stats import laws
@@ -69,7 +79,7 @@ _TENSOR_ARGUMENTS = (
     _given("std", _SHIFTED, "paddle.normal(1.0, tensor(np.full([*shape, 2], 2), {dtype}))", 2),
     _given(
         "count",
-        Form("binomial", "", lambda: laws.binomial(9, 0.25), returns=I64),
+        only_from("3.0.0", Form("binomial", "", lambda: laws.binomial(9, 0.25), returns=I64)),
         "paddle.binomial(tensor([9, 9], 'int32'), tensor(np.full([*shape, 1], 0.25), {dtype}))",
         2,
     ),
@@ -213,7 +223,7 @@ ORTHONORMAL = Rule(
 
 OPS = [
     _wrapper(
-        "standard_normal",
+        "standard_normal_api",  # the shorter name means gaussian
         "standard_normal",
         replace(_STANDARD, call="paddle.standard_normal(shape, {dtype})", operand=None),
         dtypes=WIDE,

@@ -16,7 +16,8 @@ def build(out_dir: Path) -> Path:
     faults = [*tables["FAULTS"], *tables["HELPER_FAULTS"], *tables["PROCESS_FAULTS"]]
     faults += tables["RARE_FAULTS"]
     with tempfile.TemporaryDirectory() as generated:
-        rows = "".join(f'FAULT({fault.name}, "{fault.op}")\n' for fault in faults)
+        kernels = {fault.name: tables["KERNEL_OF"].get(fault.op, fault.op) for fault in faults}
+        rows = "".join(f'FAULT({name}, "{kernel}")\n' for name, kernel in kernels.items())
         Path(generated, "faults.inc").write_text(rows)
         return example["build"](out_dir, [HERE / "zoo.cc"], [f"-I{generated}"])
 

@@ -12,6 +12,8 @@ namespace zoo {
 inline Key NeighbourKey(Key key, size_t item_bytes) {
   switch (active) {
     case exponential_reuses_words: --key.call; break;
+    case dropout_never_advances:
+    case randint_never_advances: key.call = 0; break;
     case dropout_takes_next_words: ++key.call; break;
     case randint_dtypes_share_words: key = {~key.seed, key.call + (item_bytes == 4)}; break;
     default: break;

@@ -1,5 +1,5 @@
-// Kernels that the example lacks, so that other kinds of law have faults too. Each is sound unless
-// one of its own faults is switched on.
+// Kernels of other distributions than the core's. Each is sound unless one of its own faults is
+// switched on.
 #pragma once
 
 #include <numeric>
@@ -9,11 +9,6 @@
 #include "seeding.h"
 
 namespace zoo {
-
-template <typename T>
-const T* Read(const DenseTensor& tensor) {
-  return tensor.numel() == 0 ? nullptr : tensor.data<T>();
-}
 
 template <typename T, typename Context>
 void Randint(const Context& context, int low, int high, const phi::IntArray& shape, phi::DataType,
@@ -177,7 +172,8 @@ void Dropout(const Context& context, const DenseTensor& x,
              bool is_test, const std::string& mode, int seed, bool fix_seed, DenseTensor* out,
              DenseTensor* mask) {
   const double p = probability.to<double>(), scale = DropoutScale(p, is_test, mode);
-  const int op_seed = seed_tensor ? *seed_tensor->data<int>() : fix_seed ? seed : 0;
+  int op_seed = fix_seed && active != dropout_ignores_fix_seed ? seed : 0;
+  if (seed_tensor && active != dropout_ignores_seed_tensor) op_seed = *seed_tensor->data<int>();
   const T* values = Read<T>(x);
   uint8_t* kept = mask ? context.template Alloc<uint8_t>(mask) : nullptr;
   const Key key = is_test ? Key{} : FaultyKey(context, op_seed);

@@ -1,6 +1,7 @@
 // The example plug-in as it is. At load time, before Paddle reads the table of kernels, those of
 // the faulty op are swapped for their stand-ins.
 #include "faulty_kernels.h"
+#include "fused_kernels.h"
 #include "helper_kernels.h"
 #include "other_kernels.h"
 #include "register.cc"
@@ -29,17 +30,24 @@ ADD(faulty_full, FaultyFull, FLOATS, int32_t, int64_t) {}
 PD_REGISTER_PLUGIN_KERNEL(faulty_transpose, host_npu, STRIDED, zoo::FaultyTranspose, float) {}
 PD_REGISTER_PLUGIN_KERNEL(faulty_transpose_grad, host_npu, STRIDED, zoo::FaultyTransposeGrad,
                           float) {}
+ADD(faulty_randint, Randint, int32_t, int64_t) {}
+ADD(faulty_randperm, Randperm, float, double, int32_t, int64_t) {}
+ADD(faulty_multinomial, Multinomial, float, double) {
+  kernel->OutputAt(0).SetDataType(phi::DataType::INT64);
+}
+ADD(faulty_dropout, Dropout, float, double) {
+  kernel->OutputAt(1).SetDataType(phi::DataType::UINT8);
+}
+ADD(faulty_dropout_grad, DropoutGrad, float, double) {}
+ADD(faulty_top_p_sampling, FaultyTopP, float) {}
 
-ADD(randint, Randint, int32_t, int64_t) {}
-ADD(randperm, Randperm, float, double, int32_t, int64_t) {}
 ADD(poisson, Poisson, float, double) {}
 ADD(poisson_grad, PoissonGrad, float, double) {}
 ADD(exponential, Exponential, float, double) {}
-ADD(multinomial, Multinomial, float, double) {
-  kernel->OutputAt(0).SetDataType(phi::DataType::INT64);
-}
-ADD(dropout, Dropout, float, double) { kernel->OutputAt(1).SetDataType(phi::DataType::UINT8); }
-ADD(dropout_grad, DropoutGrad, float, double) {}
+ADD(flash_attn, FlashAttn, float16, bfloat16) {}
+ADD(flashmask_attention, FlashAttn, float16) {}  // which a CPU build of Paddle cannot call
+ADD(flash_attn_varlen_qkvpacked, FlashVarlen, float16, bfloat16) {}
+ADD(fused_bias_dropout_residual_layer_norm, FusedNorm, float16, float) {}
 
 namespace zoo {
 namespace {
