@@ -11,6 +11,7 @@ from conformance.backend.program import Transcript
 from conformance.backend.script import Ended, Script, Unsupported, call_source, functions_in
 from conformance.backend.tensors import read, tensor
 from conformance.backend.trial import SMALL, Trial
+from conformance.catalog.needs import FALLBACK
 from conformance.catalog.ops import plain_cell
 
 STOPPED = "the device stopped working"
@@ -89,6 +90,8 @@ class Watch:
         """Whether the case failed where no kernel has worked since another's unproved failure."""
         trial = self.trial
         if not self.can_trap or not trial.case.op or witness_of(trial):
+            return False
+        if FALLBACK in trial.target.rulebook.needs_of(trial.case):  # the CPU made its calls
             return False
         if not (self.steps and (trial.findings or "unsupported" in trial.extra)):
             return False

@@ -9,7 +9,7 @@ from conformance.cases.cells import own_kernel
 from conformance.catalog.dtypes import FLOATING
 from conformance.catalog.needs import BACKWARD
 from conformance.checks.exact import assert_none
-from conformance.checks.golden import assert_cuda_stream
+from conformance.checks.golden import assert_declared_stream
 from conformance.runner.matrix import requirement
 
 
@@ -43,6 +43,14 @@ def test_backward(trial: Trial) -> None:
     ),
     check="is-paddles-cuda-code",
 )
+@requirement(
+    "DISPATCH-ENGINE",
+    own_kernel,
+    when=lambda target, tier, cell: bool(
+        cell and cell.op.name in target.profile.paddle_cpu_kernels
+    ),
+    check="is-paddles-cpu-code",
+)
 def test_is_paddles_cuda_code(trial: Trial) -> None:
-    """A kernel that the profile calls Paddle's CUDA code gives the stream of that code."""
-    assert_cuda_stream(trial)
+    """A kernel that the profile calls Paddle's CUDA or CPU code gives the stream of that code."""
+    assert_declared_stream(trial)

@@ -7,6 +7,8 @@ TWIN = "twin"
 UNIFORM = "uniform"
 # Every step of the op's call runs on the device.
 NO_FALLBACK = "no fallback"
+# The case is about an op whose kernel is not on the device.
+FALLBACK = "fallback"
 # A slice shares memory with its base.
 VIEWS = "views"
 SECOND_CARD = "cards"

@@ -41,6 +41,8 @@ _KERNEL_SINCE: dict[tuple[str, str, str], str | None] = {
 }
 # The CUDA model was checked against this release only, but for these ops with no op seed.
 _MODEL_SINCE = "3.3.1"
+# The CPU model holds from here on: the fp16 streams were different before.
+CPU_MODEL_SINCE = "3.2.2"
 _MODELLED_IN_ALL = (
     "gaussian",
     "gaussian_inplace",

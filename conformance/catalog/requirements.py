@@ -189,8 +189,11 @@ _TABLE = {
     "dispatch": [
         ("DISPATCH-DEVICE", MUST, "The kernel under test runs on the device, not on the CPU.",
          "A result from the CPU says nothing about the device."),
-        ("DISPATCH-ENGINE", MUST, "A kernel that a profile calls Paddle's CUDA code gives that "
-         "code's stream.", "Only that code is excused its known defects."),
+        ("DISPATCH-FALLBACK", SHOULD, "An op that falls back to the CPU still repeats: after a seed, "
+         "a restored state and a resume, and under recompute.",
+         "What users expect: the result still names the device."),
+        ("DISPATCH-ENGINE", MUST, "A kernel that a profile calls Paddle's CUDA or CPU code gives "
+         "that code's stream.", "Only that code is excused its known defects."),
     ],
 }  # fmt: skip
 

@@ -14,11 +14,12 @@ from conformance.catalog.defects import DEFECTS
 from conformance.catalog.defects.record import Defect
 from conformance.catalog.devices import KINDS, MANDATORY, Device
 from conformance.catalog.flags import GAPS, Gap
+from conformance.catalog.levels import CORE, LEVELS
 from conformance.catalog.op import Cell, Form, Op, Params
 from conformance.catalog.ops import KERNELS, OPS, op_names
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.scenarios import SCENARIO_OF
-from conformance.streams import cuda
+from conformance.streams import cpu, cuda
 
 PLUGIN = "plugin"
 Table = dict[str, Any]
@@ -28,6 +29,9 @@ class Rulebook:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.mandatory = [(op, dtype) for op, dtype in table["mandatory"]]
+        # A list that is older than a level is held to today's.
+        levels = LEVELS | {CORE: self.mandatory} | table.get("levels", {})
+        self.levels = {name: [(op, t) for op, t in cells] for name, cells in levels.items()}
         # These ops cannot be called: they hold only their kernels, dtypes and parameter sets.
         self.ops = {name: _op_from(name, row) for name, row in table["ops"].items()}
         self.defects = {row["id"]: Defect.from_row(row) for row in table["defects"]}
@@ -52,6 +56,8 @@ class Rulebook:
     def kernels_of(self, case: Case) -> list[tuple[str, str]]:
         """The kernels, each with its dtype, that must run on the device to judge the case."""
         cell, wanted = case.cell, self.needs_of(case)
+        if needs.FALLBACK in wanted:
+            return []
         if cell is None:
             words = (need.split() for need in wanted if need.startswith("kernel "))
             return [(kernel, dtype) for _, kernel, dtype in words]
@@ -76,6 +82,7 @@ def live() -> Rulebook:
     return Rulebook(
         {
             "mandatory": MANDATORY,
+            "levels": LEVELS,
             "releases": releases.RELEASES,
             "platform": releases.PLATFORM,
             "apis": releases.API_SINCE,
@@ -88,6 +95,10 @@ def live() -> Rulebook:
                 kernel: [" ".join(dtypes), _since(releases.cuda_model_holds, kernel, 0)]
                 for kernel, (_, dtypes) in cuda.KERNELS.items()
                 if kernel in KERNELS
+            },
+            "modelled_on_cpu": {
+                kernel: [" ".join(dtypes), releases.CPU_MODEL_SINCE]
+                for kernel, (_, dtypes) in cpu.KERNELS.items()
             },
             "needs": needs.NEEDS,
             "helpers": needs.HELPERS,
@@ -142,12 +153,12 @@ def _op_from(name: str, row: Table) -> Op:
 
 
 def _kind_row(kind: str) -> Table:
-    """Its key "owes" has the required ops and dtypes, each with the first release that has it."""
+    """Its key "owes" has the ops and dtypes that Paddle ships for it, each with its first release."""
     required: dict[str, dict[str, str | None]] = {}
     for op in OPS.values():
         for dtype in op.dtypes:
-            if (op.name, dtype) in MANDATORY or dtype in op.shipped.get(kind, ()):
-                since = _since(releases.has_kernel, kind, op.form.kernel, dtype)
+            since = _since(releases.has_kernel, kind, op.form.kernel, dtype)
+            if dtype in op.shipped.get(kind, ()) or not since:  # None excuses it from a level
                 required.setdefault(op.name, {})[dtype] = since
     traits = Device(kind).traits
     engines = {kernel or "": engine for kernel, engine in traits.engines.items()}

@@ -1,7 +1,7 @@
 """The backend under test: one device of one Paddle build, and what the rulebook requires of it."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from conformance.catalog import releases
@@ -22,6 +22,18 @@ class Target:
     # The day of the run, on which waivers are judged.
     today: datetime.date
     profile: Profile = Profile()  # noqa: RUF009 (frozen)
+
+    def under(self, profile: Profile) -> "Target":
+        device = self.device
+        if profile.launch:
+            count, threads = profile.launch
+            device = replace(device, multiprocessors=count, threads_per_multiprocessor=threads)
+        return replace(self, device=device, profile=profile)
+
+    @property
+    def level_cells(self) -> set[tuple[str, str]]:
+        """The ops and dtypes that the profile's levels require."""
+        return {cell for level in self.profile.levels for cell in self.rulebook.levels[level]}
 
     @property
     def rulebook(self) -> Rulebook:
@@ -51,18 +63,25 @@ class Target:
         """Which of Paddle's own implementations a kernel is, if any."""
         if self.device.rocm:
             return "rocm"
-        if self.kind == PLUGIN and kernel in self.profile.paddle_cuda_kernels:
-            return None if self.why_unprovable(kernel, dtype) else "cuda"
-        engines = self._own_rules["engines"]
+        if self.kind == PLUGIN and (declared := self.declared_engine(kernel)):
+            return None if self.why_unprovable(kernel, dtype) else declared
+        engines = self.own_rules["engines"]
         return engines.get(kernel, engines.get(""))
 
+    def declared_engine(self, kernel: str) -> str | None:
+        if kernel in self.profile.paddle_cpu_kernels:
+            return "cpu"
+        return "cuda" if kernel in self.profile.paddle_cuda_kernels else None
+
     def why_unprovable(self, kernel: str, dtype: str | None) -> str | None:
-        """Why the model cannot show that a plug-in's kernel is Paddle's CUDA code."""
+        """Why the model cannot show that a plug-in's kernel is the code that its profile says."""
         if "modelled" not in self.rulebook.table:  # list 1 fails a claim that it cannot prove
             return None
-        dtypes, since = self.rulebook.table["modelled"].get(kernel, ("", ""))
-        if not self.device.multiprocessors:
-            return "the device reports no CUDA card"
+        on_host = self.declared_engine(kernel) == "cpu"
+        models = self.rulebook.table["modelled_on_cpu" if on_host else "modelled"]
+        dtypes, since = models.get(kernel, ("", ""))
+        if not (on_host or self.device.multiprocessors):
+            return "the device reports no CUDA card, and the profile has no [launch]"
         if not dtypes or (dtype and dtype not in dtypes.split()):
             return f"no model covers the {dtype} kernel {kernel!r}"
         return None if self.is_at_least(since) else f"the model of {kernel!r} is that of {since}"
@@ -83,15 +102,15 @@ class Target:
         op, dtype, device = cell.op, cell.dtype, self.device
         if kernel not in (op.form.kernel, op.backward):
             return False
-        if f"{kernel} {dtype}" in self._own_rules["no_backward"]:
+        if f"{kernel} {dtype}" in self.own_rules["no_backward"]:
             return False
         if (op.name, dtype) in self.profile.claims:
             return True
-        since = self._own_rules["owes"].get(op.name, {}).get(dtype)
+        in_a_level = (op.name, dtype) in self.level_cells
+        since = self.own_rules["owes"].get(op.name, {}).get(dtype, in_a_level and releases.OLDEST)
         if not since or dtype in device.lacks or not self.is_at_least(since):
             return False
-        listed = dtype not in device.unlisted.get(kernel, ())
-        return listed or (op.name, dtype) in self.rulebook.mandatory
+        return in_a_level or dtype not in device.unlisted.get(kernel, ())
 
     def gap_of(self, case: Case) -> Gap | None:
         """The flag that keeps a case from being judged, if one does."""
@@ -108,5 +127,5 @@ class Target:
         return None
 
     @property
-    def _own_rules(self) -> dict[str, Any]:
+    def own_rules(self) -> dict[str, Any]:
         return self.rulebook.table["kinds"][self.kind]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from conformance.catalog.needs import FALLBACK
 from conformance.certification.mustpass import Listed, MustPass, Subject
 from conformance.certification.unsupported import EARLY, Excuses, has_call, kernels_of
 from conformance.report.model import Report, Result, assemble, ids_digest
@@ -103,6 +104,10 @@ def _objection(
         for kernel, dtype in kernels_of(case, subject):
             if reason := subject.device.why_not(kernel, dtype):
                 return reason
+    if FALLBACK in case.needs and case.cell and not findings:
+        return subject.device.why_not(case.cell.form.kernel, case.cell.kernel_dtype) or (
+            None if outcome == "passed" else "it has no findings"
+        )
     if outcome == "no-golden":
         if case.area != "golden":
             return "it is not a golden case"

@@ -8,24 +8,20 @@ from typing import Any
 import jinja2
 
 from conformance.certification.mustpass import MustPass, Subject
-from conformance.report.model import RED, UNJUDGED, Report, Result, is_green, lacks_own_kernel
-
-# Cases that pass without judging a value.
-_FORMALITIES = ("CONTRACT-REGISTERED", "DISPATCH-DEVICE")
-
-
-def is_certified(report: Report) -> bool:
-    return is_green(report) and report["verdict"]["conformant"] is True
+from conformance.certification.scope import FORMALITIES, Scope
+from conformance.certification.scope import is_certified as is_certified
+from conformance.report import fallbacks
+from conformance.report.model import RED, UNJUDGED, Report, Result, lacks_own_kernel
 
 
 def render(report: Report, listed: MustPass, subject: Subject, manifest: dict[str, Any]) -> str:
-    results = report["results"]
-    mandatory = set(listed.mandatory)
+    results, scope = report["results"], Scope(report, listed, subject)
+    mandatory = subject.level_cells
     claimed = subject.profile.claims - mandatory
     judged = {
         (r["op"], r["dtype"])
         for r in results
-        if r["op"] and r["outcome"] not in UNJUDGED and r["requirement"] not in _FORMALITIES
+        if r["op"] and r["outcome"] not in UNJUDGED and r["requirement"] not in FORMALITIES
     } - {(r["op"], r["dtype"]) for r in results if lacks_own_kernel(r)}
     covered = mandatory | claimed | judged
     defects = Counter(name for r in results for name in r.get("defects", ()))
@@ -35,7 +31,10 @@ def render(report: Report, listed: MustPass, subject: Subject, manifest: dict[st
         for r in results
         if r["outcome"] == "unsupported" and (r["op"], r["dtype"]) in covered
     )
-    source = Path(__file__).with_name(f"certificate-{manifest['format']}.html.jinja")
+    # List 1's certificate names what was asked for, and later ones only what is certified.
+    outside = {cell for cell in covered if listed.version > 1 and scope.objection(*cell)}
+    waived = {(r["op"], r["dtype"]) for r in results if r["outcome"] == "waived"} & outside
+    source = Path(__file__).with_name(f"certificate-{min(listed.version, 2)}.html.jinja")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -44,12 +43,20 @@ def render(report: Report, listed: MustPass, subject: Subject, manifest: dict[st
         report=report,
         manifest=manifest,
         subject=subject,
+        certifies=scope,
+        required={level: _cells(listed, cells) for level, cells in listed.levels.items()},
         scope={
-            "Mandatory": _cells(listed, mandatory),
-            "Claimed": _cells(listed, claimed),
-            "Also judged": _cells(listed, judged - claimed - mandatory),
+            "Mandatory": _cells(listed, mandatory - outside),
+            "Claimed": _cells(listed, claimed - outside),
+            "Also judged": _cells(listed, judged - claimed - mandatory - outside),
         },
-        uncovered=[op for op in listed.ops if op not in {op for op, _ in covered}],
+        waived=_cells(listed, waived),
+        fallbacks=fallbacks.warnings(results),
+        uncovered=[
+            name
+            for name, op in listed.ops.items()
+            if name not in {own for own, _ in covered} and not (op.thin and op.wraps)
+        ],
         gaps=sorted(gaps.items()),
         defects=[
             (name, defect.title, defects[name], name in unconfirmed)

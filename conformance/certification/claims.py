@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from conformance.backend.kernels import require_backward
 from conformance.backend.trial import Trial
 from conformance.catalog.dtypes import FLOATING
+from conformance.catalog.levels import CORE, LEVELS, missing, within_reach
 from conformance.catalog.ops import OPS
 from conformance.catalog.target import Target
 from conformance.runner.plan import Plan
@@ -19,6 +20,9 @@ _TEMPLATE = """\
 format = {format}
 device = {device}
 
+# What the backend must have, and is certified for: core, training and inference.
+{reach}levels = {levels}
+
 # The folder, relative to this file, for `python -m conformance golden record`.
 # Its goldens are used in place of any that the suite ships.
 {golden}golden = "golden"
@@ -27,12 +31,20 @@ device = {device}
 # Known defects that this backend has fixed. A run prints this line; their return is then a failure.
 # fixed = ["C5"]
 
+# The switches of your backend, by name. A bundle records their values, and `accept` compares them.
+# variables = ["VENDOR_RNG_MODE"]
+
 # A claimed op and dtype fails if its forward or backward kernel is missing, or runs on the CPU.
-# gaussian, gaussian_inplace and truncated_gaussian_random are mandatory in float32.
 # Any other kernel that the device has is judged too, claimed or not.
 [claims]
 {claims}
-# A waiver excuses one requirement on some ops through a date. The certificate lists it.
+# Versions for a bundle to record: as text, or as a file that `accept` reads again.
+# [versions]
+# firmware = "1.2"
+# sdk = {{ file = "/opt/vendor/version.txt" }}
+
+# A waiver excuses requirements on some ops through a date. A waived MUST takes the op and dtype
+# out of the certified scope.
 # [[waivers]]
 # requirement = "DIST-PRECISION"
 # op = "gaussian"
@@ -62,7 +74,10 @@ def profile_text(target: Target, cells: Iterable[tuple[str, str]], records: bool
     chosen = set(cells)
     dtypes = {op.name: [t for t in op.dtypes if (op.name, t) in chosen] for op in OPS.values()}
     shipped = goldens.path_of(target, "gaussian", goldens.PACKAGED).exists()
+    levels = [level for level in LEVELS if not missing(level, chosen)] or [CORE]
     return _TEMPLATE.format(
+        reach="".join(f"# {line}\n" for line in within_reach(chosen) if records),
+        levels=json.dumps(levels),
         format=FORMAT,
         # JSON's escapes are TOML's too, but TOML wants DEL escaped as well.
         device=json.dumps(target.device.kind, ensure_ascii=False).replace("\x7f", "\\u007f"),

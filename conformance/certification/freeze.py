@@ -31,6 +31,7 @@ def _targets(kind: str) -> dict[str, Target]:
             plain, profile=Profile(waivers=(Waiver("", (), (), (), "", _DAY),))
         ),
         "with CUDA kernels": replace(plain, profile=Profile(paddle_cuda_kernels=tuple(KERNELS))),
+        "with CPU kernels": replace(plain, profile=Profile(paddle_cpu_kernels=tuple(KERNELS))),
         "with CINN": replace(plain, device=Device(kind, cinn=True)),
     }
 

@@ -1,21 +1,34 @@
 """What `certify` records beside the report, on the machine that ran it."""
 
 import contextlib
+from pathlib import Path
 from typing import Any
 
 from conformance.backend.child import Child, Died
+from conformance.backend.installed import installed
 from conformance.backend.probes.dispatch import registry
 from conformance.catalog.ops import OPS
 from conformance.catalog.target import Target
 from conformance.certification import bundle
 from conformance.certification.mustpass import MustPass
-from conformance.files import InputError
+from conformance.files import InputError, read_text, write_text
 from conformance.report.model import UNJUDGED, Report
 from conformance.storage import goldens
 
 
-def manifest_of(report: Report, listed: MustPass, target: Target) -> dict[str, Any]:
-    paths = [goldens.path_of(target, op) for op in OPS]
+def carry_goldens(target: Target, folder: Path) -> None:
+    """Copies those that the run compares with into the bundle."""
+    for op in OPS:
+        if (path := goldens.path_of(target, op)).exists():
+            copy = goldens.path_of(target, op, folder / bundle.GOLDEN)
+            write_text(copy, read_text(path, "golden file", goldens.LIMIT).replace("\r\n", "\n"))
+
+
+def manifest_of(
+    report: Report, listed: MustPass, target: Target, folder: Path | None = None
+) -> dict[str, Any]:
+    """`folder` is the bundle's, which carries the goldens."""
+    paths = [goldens.path_of(target, op, folder and folder / bundle.GOLDEN) for op in OPS]
     results = report["results"]
     excuses = [result["unsupported"] for result in results if "unsupported" in result]
     return {
@@ -25,6 +38,7 @@ def manifest_of(report: Report, listed: MustPass, target: Target) -> dict[str, A
         "plugins": report["environment"]["plugins"],
         "goldens": {f"{p.parent.name}/{p.name}": bundle.sha256(p) for p in paths if p.exists()},
         "compared": [r["id"] for r in results if "golden" in r and r["outcome"] not in UNJUDGED],
+        "installed": installed(target),
         "helpers": _helpers(target, {e["lacks"] for e in excuses if e["cause"] == "helper"}),
     }
 

@@ -73,6 +73,7 @@ class MustPass(Rulebook):
             self.rules["requirements"],
             self.defects,
             set(self.rules.get("scenarios", {}).values()),
+            self.levels,
         )
 
     @classmethod
@@ -98,6 +99,7 @@ class MustPass(Rulebook):
                     "always": True,
                     "with waivers": bool(profile.waivers),
                     "with CUDA kernels": op in profile.paddle_cuda_kernels,
+                    "with CPU kernels": op in profile.paddle_cpu_kernels,
                     "with CINN": subject.device.cinn,
                 }
                 for check in group["checks"] if holds[group["when"]] else ():

@@ -5,7 +5,7 @@ from typing import Any
 
 from conformance.catalog import releases
 from conformance.catalog.dtypes import F32, HALF
-from conformance.catalog.needs import NO_FALLBACK, RANKS, STRIDED_HELPERS, TWIN, VIEWS
+from conformance.catalog.needs import FALLBACK, NO_FALLBACK, RANKS, STRIDED_HELPERS, TWIN, VIEWS
 from conformance.catalog.op import Cell
 from conformance.certification.mustpass import Listed, Subject
 from conformance.report.model import RED, UNJUDGED, Result
@@ -59,6 +59,9 @@ class Excuses:
             return "the host has a second card" if subject.device.cards > 1 else None
         if cause == RANKS and cause in case.needs:
             return None
+        if cause == FALLBACK and cause in case.needs and cell:
+            lacking = subject.device.why_not(cell.form.kernel, cell.kernel_dtype)
+            return None if lacking else f"the registry has {cell.form.kernel!r}"
         if cause == "views" and cause in case.needs:
             return "other cases had views" if case.dtype in self.views else None
         if cause == "broken" and cell and lacks in self._borrowed(case):

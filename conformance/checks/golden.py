@@ -42,13 +42,17 @@ def assert_golden(trial: Trial, name: str) -> None:
     _advise_on_newer_build(trial, sources if golden else [releases.NEWEST])
 
 
-def assert_cuda_stream(trial: Trial) -> None:
+def assert_declared_stream(trial: Trial) -> None:
     scenario, kernel = goldens.SCENARIOS["long-run"], trial.cell.form.kernel
     if why := trial.target.why_unprovable(kernel, trial.cell.kernel_dtype):
-        message = f"it cannot be proved that this is Paddle's CUDA code, since {why}"
+        code = (trial.target.declared_engine(kernel) or "").upper()
+        message = f"it cannot be proved that this is Paddle's {code} code, since {why}"
         raise Unsupported("unproven", f"{message}; no defect of that code excuses it", kernel)
     _compare_model(trial, _draw(trial, scenario), _predict(trial, scenario, cuda_only=True))
     _advise_on_newer_build(trial, [releases.NEWEST])
+
+
+assert_cuda_stream = assert_declared_stream
 
 
 def record(trial: Trial, name: str) -> None:
@@ -155,7 +159,7 @@ def _predict(trial: Trial, scenario: goldens.Scenario, cuda_only: bool) -> list[
         if broken or not holds:
             return []
         stream = CudaStream(scenario.seed, device.geometry)
-    elif device.kind == "cpu" and not cuda_only:
+    elif _engine(trial) == "cpu" and (device.family or (device.kind == "cpu" and not cuda_only)):
         stream = CpuStream(scenario.seed)
     else:
         return []
@@ -215,7 +219,7 @@ def _advise_on_newer_build(trial: Trial, releases_compared: list[str]) -> None:
         "that profile to later runs."
     )
     if trial.case.requirement == "DISPATCH-ENGINE":
-        advice += " Take the kernel out of its `paddle_cuda_kernels`."
+        advice += " Take the kernel out of its `paddle_cuda_kernels` or `paddle_cpu_kernels`."
     start = f"Paddle {version} is newer than any known release, and this stream differs from {newest}'s."
     trial.notes.append(" ".join([start, *changes, advice]))
 

@@ -64,6 +64,9 @@ class _Observed:
         op_seed = seed * self.cell.params.op_seeded
         return [self._trial.calls.values(size, op_seed) for size in sizes]
 
+    def operand(self, size: int) -> Array:
+        return whole(self._trial.calls.operand, size)
+
     def beside(self, call: str) -> tuple[Array, Array]:
         trial, outputs = self._trial, []
         for calls in (trial.calls, trial.calls_with(call, "other_")):

@@ -7,11 +7,12 @@ import argparse
 import secrets
 from pathlib import Path
 
+from conformance.backend.installed import versions
 from conformance.catalog.devices import MANDATORY
 from conformance.certification import bundle
 from conformance.certification.claims import profile_text
 from conformance.certification.freeze import TIER, freeze
-from conformance.certification.manifest import manifest_of
+from conformance.certification.manifest import carry_goldens, manifest_of
 from conformance.certification.mustpass import MustPass
 from conformance.certification.summary import announce, reject
 from conformance.files import InputError, write_text
@@ -39,12 +40,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="DIR", help="a new or empty folder"
     )
     add_options(parser.add_argument, "profile")
+    parser.add_argument(
+        "-n",
+        "--workers",
+        default="auto",
+        metavar="N",
+        help="the most workers to run at once (default: as many as the host and the card take)",
+    )
     for name in _OTHERS:
         parser.add_argument(f"--rng-{name}", **{**OPTIONS[name], "help": argparse.SUPPRESS})
 
 
 def run(args: argparse.Namespace) -> int:
     _refuse_options(args)
+    limit = [] if args.workers == "auto" else [f"--maxprocesses={_workers(args.workers)}"]
     _refuse_used(args.out)
     listed = MustPass.load()
     if listed.text != freeze():
@@ -56,12 +65,17 @@ def run(args: argparse.Namespace) -> int:
     if len(plan.targets) != 1:
         raise InputError(f"a certificate is for one device, not for {', '.join(plan.targets)}")
     (target,), out = plan.targets.values(), args.out
+    if unread := [name for name, text in versions(target.profile).items() if text is None]:
+        raise InputError(
+            f"{args.rng_profile}: the file of the version {unread[0]!r} cannot be read"
+        )
     try:
         out.mkdir(parents=True, exist_ok=True)
         (out / UNFINISHED).touch(exist_ok=False)  # of two runs, only one gets past this
     except OSError as error:
         raise InputError(f"cannot create {out / UNFINISHED}: {error.strerror}") from None
     write_text(out / bundle.PROFILE, plan.profile.text or profile_text(target, MANDATORY, False))
+    carry_goldens(target, out)
     options = {
         "device": target.device.name,
         # The original, since it names its goldens relative to itself.
@@ -70,14 +84,20 @@ def run(args: argparse.Namespace) -> int:
         "seed": secrets.randbits(48),
         "report": out,
     }
-    status = launch(["-q", "-n", "auto", *(f"--rng-{k}={v}" for k, v in options.items())])
+    status = launch(["-q", "-n", "auto", *limit, *(f"--rng-{k}={v}" for k, v in options.items())])
     if status not in (0, 1):
         raise InputError(f"the run did not finish (status {status}): {out} holds no certificate")
-    manifest = manifest_of(read_report(out), listed, target)
+    manifest = manifest_of(read_report(out), listed, target, out)
     (out / UNFINISHED).unlink()
     print()
     problems = bundle.seal(out, manifest)
     return reject(out, problems) if problems else announce(out)
+
+
+def _workers(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < len(text.lstrip("0")) < 6):
+        raise InputError(f"--workers takes a whole number from 1 up, not {text!r}")
+    return int(text)
 
 
 def _refuse_options(args: argparse.Namespace) -> None:

@@ -3,13 +3,14 @@
 import argparse
 import datetime
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
 from conformance import __version__
 from conformance.backend.discovery import discover
-from conformance.catalog import flags, releases
-from conformance.catalog.dtypes import FLOATING
+from conformance.catalog import flags, levels, releases
+from conformance.catalog.dtypes import DTYPES, FLOATING
 from conformance.catalog.op import Cell
 from conformance.catalog.ops import KERNELS, OPS
 from conformance.catalog.profile import Profile
@@ -74,9 +75,23 @@ def _describe(target: Target) -> Iterator[str]:
         folder = goldens.path_of(target, "gaussian").parent
         yield f"  goldens: {folder if folder.is_dir() else 'none recorded'}"
     if device.index == 0:
-        for kernel in KERNELS:
-            dtypes = [d for d in device.kernels.get(kernel, ()) if not device.why_not(kernel, d)]
-            yield f"  {kernel:27}{' '.join(dtypes) or '-'}"
+        has = {
+            k: [t for t in device.kernels.get(k, ()) if not device.why_not(k, t)] for k in KERNELS
+        }
+        yield from (f"  {kernel:27} {' '.join(dtypes)}" for kernel, dtypes in has.items() if dtypes)
+        lacking = f"not on the device: {', '.join(k for k in KERNELS if not has[k])}"
+        yield from textwrap.wrap(lacking, 100, initial_indent="  ", subsequent_indent="    ")
+        present = {
+            cell for cells in levels.LEVELS.values() for cell in cells if _has(target, *cell)
+        }
+        yield from (f"  {line}" for line in levels.within_reach(present))
+
+
+def _has(target: Target, name: str, dtype: str) -> bool:
+    op, device = OPS[name], target.device
+    excused = dtype not in FLOATING or f"{op.backward} {dtype}" in target.own_rules["no_backward"]
+    kernels = filter(None, (op.form.kernel, None if excused else op.backward))
+    return not any(device.why_not(kernel, dtype) for kernel in kernels)
 
 
 def _problems(target: Target) -> Iterator[str]:
@@ -95,7 +110,9 @@ def _problems(target: Target) -> Iterator[str]:
             ]
             if lacking and not op.wraps and releases.has_api(op.name, target.paddle):
                 reason = device.why_not(kernel, lacking[0]) or ""
-                yield reason.replace(lacking[0], "/".join(lacking), 1)
+                needed = (op.name, lacking[0]) in target.level_cells
+                hint = ". Add it, or name other `levels` in a profile" * needed
+                yield reason.replace(lacking[0], "/".join(lacking), 1) + hint
         try:
             goldens.read(goldens.path_of(target, op.name))
         except InputError as error:

@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from conformance.catalog.devices import MANDATORY
+from conformance.catalog.levels import CORE, LEVELS, missing, within_reach
 from conformance.certification.claims import claimable, profile_text
 from conformance.files import InputError, write_text
 from conformance.runner.options import OPTIONS
@@ -34,6 +34,8 @@ def run(args: argparse.Namespace) -> int:
         print(f"{args.out}: claims {len(cells)} pairs of op and dtype for {target.device.kind}")
     else:
         print(text, end="")
-    for op, dtype in (cell for cell in MANDATORY if cell not in cells):
-        print(f"warning: {op} {dtype} is mandatory, but not on the device", file=sys.stderr)
+    print(*within_reach(set(cells)), sep="\n", file=sys.stdout if args.out else sys.stderr)
+    if all(missing(level, set(cells)) for level in LEVELS):
+        for name in missing(CORE, set(cells)):
+            print(f"warning: {name} is mandatory, but not on the device", file=sys.stderr)
     return 0

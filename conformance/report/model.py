@@ -60,6 +60,7 @@ def verdict(results: list[Result], whole: bool = True) -> dict[str, bool | None]
     intact = whole and len({r["id"] for r in results}) == len(results) > 0
     complete = intact and all(r["outcome"] != "not-run" for r in results)
     judged = [r for r in results if r["outcome"] not in UNJUDGED]
+    judged = [r for r in judged if r["outcome"] in RED or not falls_back(r)]
     golden = [r["outcome"] for r in judged if r["area"] == "golden"]
     others = [r for r in judged if r["area"] != "golden"]
     conformant: bool | None = True if complete and any(r["op"] for r in others) else None
@@ -105,6 +106,11 @@ def assemble(heading: Report, results: Iterable[Result], whole: bool = True) -> 
 def lacks_own_kernel(result: Result) -> bool:
     """Such an op and dtype is not judged, even if other kernels serve some of its forms."""
     return result.get("unsupported") == {"cause": "kernel", "lacks": result["op"]}
+
+
+def falls_back(result: Result) -> bool:
+    """The CPU drew in place of the device, and something that a model relies on broke."""
+    return result["requirement"] == "DISPATCH-FALLBACK" and bool(result.get("findings"))
 
 
 def is_green(report: Report) -> bool:

@@ -9,7 +9,7 @@ from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
 from conformance.catalog.helpers import HELPER_KERNELS
 from conformance.catalog.ops import OPS
-from conformance.report import fixes
+from conformance.report import fallbacks, fixes
 from conformance.report.folder import DEFAULT
 from conformance.report.model import Report, Result, lacks_own_kernel, never_reached
 
@@ -149,6 +149,13 @@ def remarks(report: Report) -> list[str]:
     return [
         *([power] if tests else []),
         *run["notes"],
+        *(
+            f"WARNING: on {device}, these fall back to the CPU, which breaks {broken}: {cells}"
+            for device in report["verdict"]["devices"]
+            for broken, cells in fallbacks.warnings(
+                r for r in report["results"] if r["device"] == device
+            )
+        ),
         *broken_helpers(report),
         *nights(report),
         *gaps(report),

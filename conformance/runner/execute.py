@@ -15,6 +15,7 @@ from conformance.backend.kernels import clear_wrapper, require_forward, require_
 from conformance.backend.lazy import paddle
 from conformance.backend.script import Ended, Finding, Unsupported
 from conformance.backend.trial import Job, NoGolden, Trial
+from conformance.catalog.needs import FALLBACK
 from conformance.catalog.ops import plain_cell
 from conformance.catalog.target import Target
 from conformance.checks.predictions import check_predictions
@@ -81,7 +82,7 @@ def _trap(trial: Trial, watch: Watch, loss: DeviceLost) -> Evidence:
 def _judge(trial: Trial, watch: Watch, debug: bool) -> Evidence:
     job, skipped = trial.job, None
     try:
-        if job.case.op:
+        if job.case.op and FALLBACK not in job.target.rulebook.needs_of(job.case):
             require_forward(trial)
             watch.find_witness()
         if job.function is spec_of(job.case).function:

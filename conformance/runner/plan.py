@@ -20,6 +20,7 @@ _TOGETHER = {
     "SEED-PROCESS": "process",
     "GRAPH-RESUME": "process",
     "TRAIN-RESUME": "process",
+    "DISPATCH-FALLBACK": "process",
     "CONTRACT-HUGE": "huge",
 }
 

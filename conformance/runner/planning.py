@@ -29,6 +29,10 @@ from conformance.storage.profiles import read_profile
 MAX_SHARDS = 10_000
 
 
+class NoDevice(InputError):
+    """This machine has no device of that name."""
+
+
 def make_plan(options: Any, child: Child | None = None) -> Plan:
     """From a namespace of --rng-* options, any of which may be absent. Raises InputError.
 
@@ -88,8 +92,8 @@ def make_plan(options: Any, child: Child | None = None) -> Plan:
 def target_of(
     device: Device, facts: dict[str, Any], profile: Profile, day: datetime.date
 ) -> Target:
-    own = profile if profile.device == device.kind.lower() else Profile()
-    return Target(device, facts["paddle"], facts["commit"], facts["platform"], day, own)
+    plain = Target(device, facts["paddle"], facts["commit"], facts["platform"], day)
+    return plain.under(profile) if profile.device == device.kind.lower() else plain
 
 
 def choose_devices(machine: Machine, words: list[str]) -> list[Device]:
@@ -120,7 +124,7 @@ def choose_devices(machine: Machine, words: list[str]) -> list[Device]:
             why = f" (this Paddle is built for {kind}, but sees no such card)"
         elif kind in ("gpu", "xpu") and kind not in names:
             why = f" (Paddle {machine.facts['paddle']} is not built for {kind})"
-        raise InputError(f"no device {absent!r} here{why}. Valid: {', '.join(names)}") from None
+        raise NoDevice(f"no device {absent!r} here{why}. Valid: {', '.join(names)}") from None
 
 
 def _check_selection(plan: Plan) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPE_NAMES
+from conformance.catalog.levels import CORE, LEVELS
 from conformance.catalog.names import resolve_names
 from conformance.catalog.op import Op
 from conformance.catalog.ops import KERNELS, OPS, op_names
@@ -33,7 +34,7 @@ _WORDS = {"type": ["string", "array"], "items": TEXT}
 _SOME_WORDS = {**_WORDS, "minItems": 1}
 _WAIVER = record(
     *("dtype", "params"),
-    requirement=_FILLED,
+    requirement=_SOME_WORDS,
     op=_SOME_WORDS,
     dtype=_SOME_WORDS,
     params=_SOME_WORDS,
@@ -44,7 +45,20 @@ _OPTIONAL = {
     "golden": _FILLED,
     "provenance": TEXT,
     "paddle_cuda_kernels": _WORDS,
+    "paddle_cpu_kernels": _WORDS,
     "fixed": _WORDS,
+    "levels": _SOME_WORDS,
+    "variables": _WORDS,
+    "versions": {
+        "type": "object",
+        "additionalProperties": {**closed(record(file=_FILLED)), "type": ["string", "object"]},
+    },
+    "launch": closed(
+        record(
+            multiprocessors={"type": "integer", "minimum": 1, "maximum": 4096},
+            threads_per_multiprocessor={"type": "integer", "minimum": 256, "maximum": 16384},
+        )
+    ),
     "claims": {"type": "object", "additionalProperties": _WORDS},
     "waivers": list_of(closed(_WAIVER)),
 }
@@ -63,6 +77,7 @@ class Vocabulary(NamedTuple):
     requirements: Collection[str] = REQUIREMENTS
     defects: Collection[str] = DEFECTS
     scenarios: Collection[str] = SCENARIOS
+    levels: Collection[str] = LEVELS
 
 
 def read_profile(path: Path, words: Vocabulary = Vocabulary()) -> Profile:  # noqa: B008
@@ -83,24 +98,55 @@ def read_profile(path: Path, words: Vocabulary = Vocabulary()) -> Profile:  # no
     device = data["device"].partition(":")[0].strip().lower()
     if not device:
         raise InputError(f"{path}: at device: {data['device']!r} names no kind of device")
+    cuda, cpu = (
+        _resolve(f"{path}: at {key}", "kernel", data.get(key, []), _plainly(words.kernels))
+        for key in ("paddle_cuda_kernels", "paddle_cpu_kernels")
+    )
+    if both := set(cuda) & set(cpu):
+        raise InputError(f"{path}: {min(both)!r} cannot be both Paddle's CUDA and its CPU code")
+    launch = data.get("launch")
     return Profile(
         device=device,
         claims=_claims(f"{path}: at claims", data.get("claims", {}), words),
-        golden=_folder(path, data["golden"]) if "golden" in data else None,
+        golden=_path(path, "golden", data["golden"]) if "golden" in data else None,
         provenance=data.get("provenance", ""),
-        paddle_cuda_kernels=_resolve(
-            f"{path}: at paddle_cuda_kernels",
-            "kernel",
-            data.get("paddle_cuda_kernels", []),
-            {kernel: (kernel,) for kernel in words.kernels},
-        ),
+        paddle_cuda_kernels=cuda,
+        paddle_cpu_kernels=cpu,
         waivers=tuple(
             _waiver(f"{path}: at waivers[{index}]", table, words)
             for index, table in enumerate(data.get("waivers", []))
         ),
         text=text,
         fixed=_defects(f"{path}: at fixed", data.get("fixed", []), words),
+        levels=_resolve(
+            f"{path}: at levels", "level", data.get("levels", CORE), _plainly(words.levels)
+        ),
+        launch=launch
+        and (int(launch["multiprocessors"]), int(launch["threads_per_multiprocessor"])),
+        variables=_variables(f"{path}: at variables", data.get("variables", [])),
+        versions=tuple(
+            (name, own if isinstance(own, str) else _path(path, f"versions.{name}", own["file"]))
+            for name, own in data.get("versions", {}).items()
+        ),
     )
+
+
+def _plainly(names: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """Names that have no alias."""
+    return {name: (name,) for name in names}
+
+
+def _split(listed: str | list[str]) -> list[str]:
+    return (listed if isinstance(listed, str) else ",".join(listed)).replace(",", " ").split()
+
+
+def _variables(where: str, listed: str | list[str]) -> tuple[str, ...]:
+    for name in _split(listed):
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise InputError(
+                f"{where}: {name!r} is not a name: list each variable, with no pattern"
+            )
+    return tuple(dict.fromkeys(_split(listed)))
 
 
 def _check_tables(path: Path, data: dict[str, Any]) -> None:
@@ -110,7 +156,12 @@ def _check_tables(path: Path, data: dict[str, Any]) -> None:
         raise InputError(f"{path}: at waivers: {_TWO_BRACKETS}")
     if isinstance(claims, list):
         raise InputError(f"{path}: at claims: write one table [claims], in one pair of brackets")
-    for table in [claims, *(waivers if isinstance(waivers, list) else ())]:
+    for table in [
+        claims,
+        data.get("launch"),
+        data.get("versions"),
+        *(waivers if isinstance(waivers, list) else ()),
+    ]:
         if isinstance(table, dict) and (stray := table.keys() & _SCHEMA["properties"].keys()):
             raise InputError(f"{path}: move the key {min(stray)!r} above the first [table]")
 
@@ -135,27 +186,28 @@ def _claims(where: str, table: dict[str, Any], words: Vocabulary) -> frozenset[t
     )
 
 
-def _folder(path: Path, name: str) -> Path:
+def _path(path: Path, key: str, name: str) -> Path:
     try:
         return (path.parent / Path(name).expanduser()).resolve()
     except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"{path}: at golden: {name!r} cannot name a folder: {error}") from None
+        raise InputError(
+            f"{path}: at {key}: {name!r} cannot name a folder or a file: {error}"
+        ) from None
 
 
 def _waiver(where: str, table: dict[str, Any], words: Vocabulary) -> Waiver:
-    requirement = _id(
-        f"{where}.requirement", "requirement", table["requirement"], words.requirements
-    )
+    ids = _split(table["requirement"]) or [""]
+    ids = [_id(f"{where}.requirement", "requirement", word, words.requirements) for word in ids]
     names = _resolve(
         f"{where}.op",
         "op",
         table["op"],
-        {**words.spellings, **{name: (name,) for name in words.scenarios}},
+        {**words.spellings, **_plainly(words.scenarios)},
     )
     ops = [words.ops[name] for name in names if name in words.ops]
     sets = {p.name.lower(): (p.name,) for op in ops for p in op.params}
     return Waiver(
-        requirement=requirement,
+        requirement=",".join(dict.fromkeys(ids)),
         ops=names,
         dtypes=_dtypes(f"{where}.dtype", table.get("dtype", []), ops),
         params=_resolve(f"{where}.params", "parameter set", table.get("params", []), sets),
@@ -165,8 +217,7 @@ def _waiver(where: str, table: dict[str, Any], words: Vocabulary) -> Waiver:
 
 
 def _defects(where: str, listed: str | list[str], words: Vocabulary) -> tuple[str, ...]:
-    text = listed if isinstance(listed, str) else ",".join(listed)
-    ids = (_id(where, "defect", word, words.defects) for word in text.replace(",", " ").split())
+    ids = (_id(where, "defect", word, words.defects) for word in _split(listed))
     return tuple(dict.fromkeys(ids))
 
 

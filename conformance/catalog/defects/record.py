@@ -51,6 +51,9 @@ class Observed(Protocol):
     def calls(self, seed: int, sizes: Sequence[int]) -> list[Array]:
         """The values of calls of these sizes after a seed: the op seed, in a set that uses one."""
 
+    def operand(self, size: int) -> Array:
+        """The input of the cell's call."""
+
     def beside(self, call: str) -> tuple[Array, Array]:
         """The whole output of the cell's call, and that of this source, each after the seed."""
 

@@ -66,6 +66,14 @@ def ignores_the_state(seen: Observed) -> bool:
     return _same(resumed, following) or _same(resumed, after_reseed)
 
 
+def replays_another_draw(seen: Observed) -> bool:
+    """The gradient has the factors of the third call after the seed, and the output the first's."""
+    in_output, in_gradient = seen.subjects
+    (first, _, third), x = seen.calls(seen.seed, [len(in_output)] * 3), seen.operand(len(in_output))
+    pairs = ((in_output, first), (in_gradient, third))
+    return all(np.allclose(seen.view(factors * x), y, rtol=2**-5) for factors, y in pairs)
+
+
 def keeps_the_seed_zero(seen: Observed) -> bool:
     """The second process draws from the seed that it had before the state was restored."""
     _, resumed = seen.subjects

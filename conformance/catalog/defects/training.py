@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from conformance.catalog.defects import stream_predictions as predict
 from conformance.catalog.defects.record import Defect, Observed, Pin, Sign, raises
 from conformance.catalog.defects.words import ALL
 from conformance.catalog.releases import between
@@ -176,6 +177,29 @@ assert compiled(paddle.zeros([8])).tolist() == compiled(paddle.zeros([8])).tolis
 layers = paddle.nn.Sequential(paddle.nn.Dropout(), paddle.nn.Dropout())
 paddle.distributed.fleet.recompute.recompute_sequential({"segments": 2}, layers, x)""",
         basis="The doc takes any number of segments. A segment's output is unpacked by rows.",
+    ),
+    Defect(
+        id="P2",
+        title="an op that falls back to the CPU escapes saved states, and recompute",
+        layer=("plugin",),
+        releases=ALL,
+        signs=tuple(
+            Sign(requirements=("DISPATCH-FALLBACK",), symptoms=(symptom,), predicts=predicts)
+            for symptom, predicts in {
+                "state": predict.ignores_the_state,
+                "resume": predict.keeps_the_seed_zero,
+                "recompute": predict.replays_another_draw,
+            }.items()
+        ),
+        pin=Pin("DISPATCH-FALLBACK/repeats/poisson/float32/small", seed=None),
+        snippet="""rates = paddle.full([64], 5.0)  # on a plug-in that has no poisson
+state, expected = paddle.get_rng_state(), paddle.poisson(rates).tolist()
+paddle.set_rng_state(state)
+assert paddle.poisson(rates).tolist() == expected""",
+        basis="The op draws from the CPU's generator, and get_rng_state saves only the device's. "
+        "So recompute replays another mask, and gives wrong gradients (SHOULD).",
+        strict_on=(),
+        by_chance=True,
     ),
     Defect(
         id="O9",

@@ -7,7 +7,6 @@ from conformance.catalog.dtypes import F32
 from conformance.catalog.op import RANDOM, Form, Op, Params, Rule
 from conformance.stats import laws
 
-
 # The ops whose API the oldest release lacks, by the first release that has it.
 _ADDED = {
     "3.0.0": "distribution_(binomial|chi2|continuous_bernoulli|exponential|gamma|lkj_cholesky"
