@@ -48,6 +48,7 @@ def require_kernel(trial: Trial, kernel: str, dtype: str, owed: bool) -> None:
         return
     if not owed:
         raise Unsupported("kernel", reason, kernel)
+    trial.extra["missing"] = kernel
     fault = f"a kernel that this backend must have is missing: {reason}"
     script.judge(Reading("missing", fault, "missing kernels", 1, 0, 0, itself), seen)
     trial.findings += script.findings

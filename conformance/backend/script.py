@@ -173,7 +173,7 @@ class Script:
         )
         repro = self.transcript.then(ending, *functions_in(reading.measure, *arguments)).program()
         message = f"{reading.fault}\n{reading.what}: {_show(reading.seen)}, expected {expected}"
-        known = {"seen": reading.seen, **(figures or {})}
+        known = {"seen": reading.seen, "low": low, "high": high, **(figures or {})}
         known = {name: _plain(figure) for name, figure in known.items() if math.isfinite(figure)}
         drawn, judged = picture and picture(), tuple(map(_value, subjects))
         self.findings.append(Finding(reading.symptom, message, repro, known, drawn, judged))

@@ -1,6 +1,5 @@
 """Do DataLoader and its samplers shuffle fairly, and can a run repeat their order?"""
 
-
 from conformance.backend.calls import Function
 from conformance.backend.probes import data
 from conformance.backend.trial import Trial

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from conformance.files import InputError, unknown
 
-_NAMESPACE = re.compile(r"^(paddle\.)?(nn\.)?(tensor\.|functional\.|distribution\.|f\.)?")
+NAMESPACE = re.compile(r"^(paddle\.)?(nn\.)?(tensor\.|functional\.|distribution\.|f\.)?")
 
 
 def resolve_names(
@@ -17,7 +17,7 @@ def resolve_names(
         parts = [part.strip() for part in word.split(",") if part.strip()]
         for part in parts or [word]:
             spellings = (part.lower(), f"paddle.{part.lower()}") if "." in part else ()
-            key = next((s for s in spellings if s in names), _NAMESPACE.sub("", part.lower()))
+            key = next((s for s in spellings if s in names), NAMESPACE.sub("", part.lower()))
             if key not in names:
                 raise InputError(unknown(what, part, names))
             chosen += names[key]

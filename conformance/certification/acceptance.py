@@ -32,8 +32,13 @@ def differences(contents: bundle.Contents, plan: Plan, target: Target) -> Iterat
         yield from _compared(what, {"": then[key]}, {"": now[key]})
     yield from _compared("the card", {"": contents.subject.device.card}, {"": target.device.card})
     yield from _compared("the plug-in", then["plugins"], now["plugins"], digests=True)
+    named = contents.subject.profile.variables  # compared below
     flags = [
-        {name: value for name, value in facts["variables"].items() if not _HARMLESS.fullmatch(name)}
+        {
+            name: value
+            for name, value in facts["variables"].items()
+            if not (name in named or _HARMLESS.fullmatch(name))
+        }
         for facts in (then, now)
     ]
     yield from _compared("the variable", flags[0], flags[1])

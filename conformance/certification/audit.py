@@ -98,6 +98,8 @@ def _objection(
         why = excuses.objection(case, cause, lacks)
         return why and f"{why} (cause: {cause})"
     symptoms = {finding["symptom"] for finding in findings}
+    if "missing" in result and "missing" not in symptoms:
+        return "it names a missing kernel, but no finding does"
     if not symptoms & EARLY:
         if subject.official and not has_call(case, subject):
             return f"Paddle {subject.paddle} has no such call"

@@ -92,7 +92,7 @@ def assert_readings(trial: Trial, readings: list[Reading], where: str, *subjects
     n = np.size(subjects[0].value)
     for reading in readings:
         placed = _in_context(trial, replace(reading, fault=f"{where}, {reading.fault}"), n)
-        trial.judge(placed, *subjects, figures={"share": reading.seen / n})
+        trial.judge(placed, *subjects, figures=_share(reading, n))
     trial.extra["alpha"] = trial.alpha
 
 
@@ -104,7 +104,7 @@ def _judge_part(
         return
     summary, before = drawn.parts[part], trial.transcript
     figures = {
-        "share": reading.seen / summary.n,
+        **_share(reading, summary.n),
         "ks": float(np.abs(fit.cdf_errors(summary)).max()),
         "smallest": summary.smallest,
         "largest": summary.largest,
@@ -113,6 +113,11 @@ def _judge_part(
     values = sample.traced(trial, drawn, part)
     trial.judge(_in_context(trial, reading, summary.n), values, figures=figures, picture=picture)
     trial.transcript = before
+
+
+def _share(reading: Reading, n: int) -> dict[str, float]:
+    """Only a count has one."""
+    return {"share": reading.seen / n} if isinstance(reading.seen, int | np.integer) else {}
 
 
 def _picture(test: Test, summary: Summary, alpha: float) -> dict[str, Any]:

@@ -75,9 +75,7 @@ def _describe(target: Target) -> Iterator[str]:
         folder = goldens.path_of(target, "gaussian").parent
         yield f"  goldens: {folder if folder.is_dir() else 'none recorded'}"
     if device.index == 0:
-        has = {
-            k: [t for t in device.kernels.get(k, ()) if not device.why_not(k, t)] for k in KERNELS
-        }
+        has = {k: [t for t in DTYPES if not device.why_not(k, t)] for k in KERNELS}
         yield from (f"  {kernel:27} {' '.join(dtypes)}" for kernel, dtypes in has.items() if dtypes)
         lacking = f"not on the device: {', '.join(k for k in KERNELS if not has[k])}"
         yield from textwrap.wrap(lacking, 100, initial_indent="  ", subsequent_indent="    ")

@@ -33,6 +33,6 @@ def run(args: argparse.Namespace) -> int:
         raise
     page.publish(args.out, report)
     with contextlib.suppress(BrokenPipeError):
-        print(*text.summary(report), sep="\n")
+        print(*text.summary(report, str(args.out)), sep="\n")
         print(f"report: {args.out / 'report.json'}\npage: {args.out / 'report.html'}")
     return int(not is_green(report))

@@ -29,6 +29,12 @@ def case_in(node_id: str) -> Case | None:
     return Case.parse(node_id.partition("[")[2].rpartition("]")[0])
 
 
+def shown_folder(plan: Plan, config: pytest.Config) -> str:
+    """The report's folder, as a command should name it."""
+    folder = os.path.relpath(plan.report, config.invocation_params.dir)
+    return str(plan.report) if folder.startswith("..") else folder
+
+
 class Items:
     def __init__(self, plan: Plan, in_process: bool, started: Child | None = None) -> None:
         self.plan, self.in_process, self._started = plan, in_process, started
@@ -84,8 +90,7 @@ class Items:
         del item.stash[_RESULT]
         outcome, first_line = result["outcome"], result["detail"].partition("\n")[0]
         if outcome in RED:
-            folder = os.path.relpath(self.plan.report, self._config.invocation_params.dir)
-            folder = str(self.plan.report) if folder.startswith("..") else folder
+            folder = shown_folder(self.plan, self._config)
             report.outcome, report.longrepr = "failed", text.failure(result, folder)
         elif outcome in EXCUSED:
             report.outcome, report.longrepr = "skipped", result["detail"]

@@ -11,7 +11,7 @@ import pytest
 
 from conformance.files import InputError
 from conformance.plugin import runs_nothing
-from conformance.plugin.items import case_in
+from conformance.plugin.items import case_in, shown_folder
 from conformance.report import page, text
 from conformance.report.model import (
     RED,
@@ -127,10 +127,17 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
+        # The diagnoses stand for pytest's own account of each failure, unless that is asked for.
+        failed = terminalreporter.stats.get("failed", [])
+        every = list(failed)
+        if terminalreporter.verbosity <= 0 and not self.plan.ids:
+            failed[:] = [report for report in every if not hasattr(report, "rng_result")]
         yield
+        failed[:] = every
         if not self._dry and self._results:
             terminalreporter.section("Paddle RNG conformance")
-            for line in text.summary(self._report):
+            folder = shown_folder(self.plan, terminalreporter.config)
+            for line in text.summary(self._report, folder):
                 terminalreporter.write_line(line)
             terminalreporter.write_line(f"report: {self.plan.report / 'report.json'}")
             terminalreporter.write_line(f"page: {self.plan.report / 'report.html'}")

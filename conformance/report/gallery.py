@@ -1,4 +1,4 @@
-"""Chooses which faults the page draws. Each picture takes about a sixth of a second."""
+"""Faults as PNG pictures, for programs that embed them. The page draws its own, in the browser."""
 
 import base64
 from collections import defaultdict

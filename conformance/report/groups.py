@@ -5,14 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from conformance.catalog.dtypes import DTYPES
-from conformance.catalog.ops import OPS
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.report.model import Result
-from conformance.report.text import CELL_WORDS, in_order
-
-_RANKS = {
-    name: rank for table in (CELL_WORDS, REQUIREMENTS, OPS) for rank, name in enumerate(table)
-}
+from conformance.report.order import in_order, rank, telling
 
 
 @dataclass(frozen=True)
@@ -45,21 +40,5 @@ def grouped(results: Iterable[Result], by_requirement: bool = True) -> list[Grou
         cells[result["device"], result["op"] or "", result["dtype"]].append(result)
     for (device, op, _), own in cells.items():
         requirements = sorted({result["requirement"] for result in own if by_requirement})
-        groups[_rank(op), op, device, tuple(requirements)] += own
-    return [Group(sorted(groups[key], key=_telling)) for key in sorted(groups)]
-
-
-def _telling(result: Result) -> tuple[object, ...]:
-    """The worst outcome; then a broken promise before changed bits, and the plainest case."""
-    return (
-        _rank(result["outcome"]),
-        result["area"] == "golden",
-        result["requirement"] != "DIST-LAW",
-        _rank(result["requirement"]),
-        result["dtype"] != "float32",
-        result["id"],
-    )
-
-
-def _rank(name: str) -> int:
-    return _RANKS.get(name, len(_RANKS))
+        groups[rank(op), op, device, tuple(requirements)] += own
+    return [Group(sorted(groups[key], key=telling)) for key in sorted(groups)]

@@ -13,18 +13,21 @@ from conformance.files import InputError, write_text
 from conformance.stats.bounds import ALPHA, TEST_BUDGET
 
 FORMAT = 1
-OUTCOMES = (
-    "passed",
-    "failed",
-    "advisory",
-    "known-defect",
-    "waived",
-    "unsupported",
-    "no-golden",
-    "crashed",
-    "timed-out",
-    "not-run",
-)
+MEANINGS = {
+    "passed": "The case found nothing wrong.",
+    "failed": "A MUST is missed, or a required kernel is missing. The run is red.",
+    "advisory": "A SHOULD is missed. The run stays green, except under --rng-strict.",
+    "known-defect": "The output is the wrong output that a known defect of Paddle predicts. "
+    "The run stays green, except under --rng-strict.",
+    "waived": "The case fails, and the profile excuses it. A waived MUST takes its op and dtype "
+    "out of the certified scope.",
+    "unsupported": "The case was not judged, since the backend lacks something that it needs.",
+    "no-golden": "Nothing is recorded for this backend, so its stream was not compared.",
+    "crashed": "The kernel killed its process, or left the device broken. The run is red.",
+    "timed-out": "A call did not return in time. The run is red.",
+    "not-run": "The run ended first, or the host was in trouble. The run is incomplete.",
+}
+OUTCOMES = tuple(MEANINGS)
 RED = ("failed", "crashed", "timed-out")
 EXCUSED = ("known-defect", "waived", "advisory")
 UNJUDGED = ("unsupported", "no-golden", "not-run")
@@ -61,7 +64,7 @@ def verdict(results: list[Result], whole: bool = True) -> dict[str, bool | None]
     complete = intact and all(r["outcome"] != "not-run" for r in results)
     judged = [r for r in results if r["outcome"] not in UNJUDGED]
     judged = [r for r in judged if r["outcome"] in RED or not falls_back(r)]
-    golden = [r["outcome"] for r in judged if r["area"] == "golden"]
+    golden = [r["outcome"] for r in judged if r["area"] == "golden" and "missing" not in r]
     others = [r for r in judged if r["area"] != "golden"]
     conformant: bool | None = True if complete and any(r["op"] for r in others) else None
     if not intact or any(map(never_reached, results)) or any(r["outcome"] in RED for r in others):

@@ -5,12 +5,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from conformance.catalog.requirements import AREAS, REQUIREMENTS
+from conformance.catalog.defects import DEFECTS
+from conformance.catalog.dtypes import DTYPES
+from conformance.catalog.requirements import AREAS
 from conformance.files import write_text
-from conformance.report import gallery, news, text
+from conformance.report import fixes, news, table, text
+from conformance.report.causes import causes
 from conformance.report.compare import Changes
-from conformance.report.groups import grouped
 from conformance.report.model import RED, Report, is_green, remove_page, report_text, write_report
+from conformance.report.page_data import page_data
+from conformance.report.unjudged import unjudged
 
 MOST_GROUPS = 20
 # Beside its word and colour, each outcome has a sign.
@@ -34,12 +38,11 @@ def publish(folder: Path, report: Report) -> None:
 def render(report: Report, changes: Changes | None = None) -> str:
     """With `changes`, those since an earlier report come first."""
     results = report["results"]
-    failures = grouped(r for r in results if r["outcome"] in RED)
-    advisories = grouped(r for r in results if r["outcome"] == "advisory")
-    pictures = [
-        *gallery.pictures(failures[:MOST_GROUPS], gallery.MOST_OF_FAILURES),
-        *gallery.pictures(advisories, gallery.MOST_OF_ADVISORIES),
-    ]
+    failures, advisories = causes(results), causes(results, ("advisory",))
+    grids = {
+        device: table.table(r for r in results if r["device"] == device)
+        for device in report["verdict"]["devices"]
+    }
     return _template().render(
         report=report,
         green=is_green(report),
@@ -48,17 +51,21 @@ def render(report: Report, changes: Changes | None = None) -> str:
         failures=failures,
         advisories=advisories,
         most_groups=MOST_GROUPS,
-        pictures=pictures,
-        grids={
-            device: text.grid([r for r in results if r["device"] == device])
-            for device in report["verdict"]["devices"]
+        grids=grids,
+        words=text.in_order((word for grid in grids.values() for word in grid.words), table.WORDS),
+        unjudged=unjudged(results),
+        advice=fixes.advice(report),
+        choices={
+            "area": text.in_order((r["area"] for r in results), AREAS),
+            "op": sorted({name for grid in grids.values() for name in grid.rows}),
+            "dtype": text.in_order((r["dtype"] for r in results if r["dtype"]), DTYPES),
+            "device": list(grids),
         },
-        areas=text.in_order((r["area"] for r in results), AREAS),
-        data=_data(report, pictures),
+        data=page_data(report, [*failures, *advisories]) | {"signs": SIGNS},
         signs=SIGNS,
+        defects=DEFECTS,
+        table=table,
         text=text,
-        gallery=gallery,
-        value_rows=value_rows,
     )
 
 
@@ -80,47 +87,6 @@ def _holds(folder: Path, own: str) -> bool:
     with contextlib.suppress(OSError):
         return (folder / "report.json").read_text("utf-8", "replace") == own
     return False
-
-
-def _data(report: Report, pictures: list[gallery.Picture]) -> dict[str, Any]:
-    """What the script lists cases from. Programs share most paragraphs, so each is kept once."""
-    drawn = {r["id"]: index for index, picture in enumerate(pictures) for r in picture.results}
-    paragraphs: dict[str, int] = {}
-    rows = []
-    for result in sorted(
-        report["results"], key=lambda r: list(text.CELL_WORDS).index(r["outcome"])
-    ):
-        picture = result.get("picture", {})
-        more = {
-            "repro": [
-                paragraphs.setdefault(paragraph, len(paragraphs))
-                for paragraph in (result["repro"].split("\n\n") if result["repro"] else [])
-            ],
-            "figures": [_figures(f) for f in result.get("findings", ()) if f["figures"]],
-            "values": value_rows(result),
-            "picture": f"picture-{drawn[result['id']]}" if result["id"] in drawn else "",
-            "undrawn": picture.get("kind") in ("law", "lags") and result["id"] not in drawn,
-            "digest": result.get("digest"),
-        }
-        fields = ("id", "outcome", "area", "requirement", "detail")
-        rows.append([*(result[key] for key in fields), {k: v for k, v in more.items() if v}])
-    return {
-        "rows": rows,
-        "paragraphs": list(paragraphs),
-        "signs": SIGNS,
-        "requirements": {
-            r.id: f"{r.level}: {r.sentence} ({r.basis})" for r in REQUIREMENTS.values()
-        },
-        "rerun": {d: text.rerun_on(report, d) for d in report["verdict"]["devices"]},
-    }
-
-
-def _figures(finding: dict[str, Any]) -> str:
-    shown = (
-        f"{name} {format(value, '.6g' if isinstance(value, float) else '')}"
-        for name, value in finding["figures"].items()
-    )
-    return f"Figures ({finding['symptom']}): {', '.join(shown)}"
 
 
 def value_rows(result: dict[str, Any]) -> list[list[str]]:

@@ -1,31 +1,25 @@
 """A report as text for a terminal."""
 
 import datetime
+import re
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
 from conformance.catalog.helpers import HELPER_KERNELS
 from conformance.catalog.ops import OPS
 from conformance.report import fallbacks, fixes
+from conformance.report.causes import Cause, causes
 from conformance.report.folder import DEFAULT
 from conformance.report.model import Report, Result, lacks_own_kernel, never_reached
+from conformance.report.order import CELL_WORDS as CELL_WORDS
+from conformance.report.order import in_order as in_order
+from conformance.report.table import WORDS, Table, is_general, table
+from conformance.report.unjudged import unjudged
 
-# What the grid shows for an op and dtype: its first outcome in this order.
-CELL_WORDS = {
-    "crashed": "CRASHED",
-    "timed-out": "TIMED-OUT",
-    "failed": "FAILED",
-    "not-run": "NOT-RUN",
-    "waived": "waived",
-    "advisory": "advisory",
-    "known-defect": "known",
-    "passed": "ok",
-    "no-golden": "no-golden",
-    "unsupported": "n/a",
-}
+# A longer grid has its families folded. Further causes and advisories are only counted.
+MOST_ROWS, MOST_CAUSES, MOST_ADVISORIES, MOST_NAMES = 45, 12, 10, 8
 # Merged runs that started further apart than this are of different nights.
 ONE_NIGHT = datetime.timedelta(hours=12)
 MOST_REASONS = 5
@@ -45,10 +39,13 @@ def failure(result: Result, folder: str) -> str:
     where = f" ({result['params']})" if result.get("params") else ""
     detail = result["detail"].replace("\n", "\n  ")
     text = f"{subject}{where} on {result['device']}: {detail}"
-    if not result["repro"]:
-        return text
+    return "\n".join([text, *_how_to_reproduce(result, folder)])
+
+
+def _how_to_reproduce(result: Result, folder: str) -> list[str]:
     report = "" if folder == DEFAULT else f" --rng-report {shlex.quote(folder)}"
-    return f"{text}\n  reproduce: python -m conformance repro {shlex.quote(result['id'])}{report}"
+    line = f"  reproduce: python -m conformance repro {shlex.quote(result['id'])}{report}"
+    return [line] if result["repro"] else []
 
 
 def rerun(report: Report, case_id: str) -> str:
@@ -68,15 +65,55 @@ def rerun_on(report: Report, device: str) -> tuple[str, str]:
         *(["--rng-strict"] if run["strict"] else []),
         *("--rng-report", "reports/rerun"),
     ]
-    return "pytest --pyargs conformance --rng-case", shlex.join(after)
+    return f"{variables(report)}pytest --pyargs conformance --rng-case", shlex.join(after)
 
 
-def summary(report: Report) -> list[str]:
-    results, lines = report["results"], list[str]()
+def variables(report: Report) -> str:
+    """The run's environment, as the start of a shell command."""
+    given = report["environment"].get("variables", {}).items()
+    return "".join(f"{k}={shlex.quote(v)} " for k, v in given if re.fullmatch(r"[A-Za-z_]\w*", k))
+
+
+def summary(report: Report, folder: str = DEFAULT) -> list[str]:
+    """It ends with what matters most: the diagnoses, and the verdicts."""
+    results, lines, words = report["results"], list[str](), set[str]()
+    # Cards of one kind mostly give one grid, which is then printed once.
+    alike = defaultdict(list)
     for device in report["verdict"]["devices"]:
-        lines += [*_grid(device, [r for r in results if r["device"] == device]), ""]
-    lines += ["n/a: unsupported. known: fails only by known defects of Paddle.", ""]
-    return [*lines, *excused(report), *_verdicts(report)]
+        own = table((r for r in results if r["device"] == device), MOST_ROWS)
+        alike[tuple(_grid(own))].append(device)
+        words.update(own.words)
+    for rows, devices in alike.items():
+        lines += [f"{', '.join(devices)}:", *rows, ""]
+    lines += [f"{word}: {WORDS[word]}" for word in in_order(words - {"ok"}, WORDS)] + [""]
+    if skipped := unjudged(results):
+        lines += ["Not judged:", *(f"  {cases(u.total)}: {u.why}. {u.advice}" for u in skipped), ""]
+    lines += [*excused(report), *remarks(report), *diagnoses(report, folder), *_verdicts(report)]
+    return [printable(line) for line in lines]
+
+
+def diagnoses(report: Report, folder: str) -> list[str]:
+    found, lines = causes(report["results"]), []
+    for cause in found[:MOST_CAUSES]:
+        lines += [
+            f"{cause.subject}: {cause.title[:200]} ({cases(len(cause.results))})",
+            *(f"  {line[:300]}" for line in (cause.finding, *reach(cause)) if line),
+            *_how_to_reproduce(cause.lead, folder),
+        ]
+    if rest := found[MOST_CAUSES:]:
+        lines.append(f"And {len(rest)} more, in: {some([cause.root for cause in rest], 30)}")
+    heading = f"What is wrong: {len(found)} cause{'s' * (len(found) != 1)}. -v lists every case."
+    return ["", heading, *lines, ""] if found else []
+
+
+def reach(cause: Cause) -> list[str]:
+    """What else a cause makes fail."""
+    lines = [f"fails {some(cause.requirements)}"] * (cause.kind != "missing")
+    return lines + [f"also fails, being built on it: {some(cause.folded)}"] * bool(cause.folded)
+
+
+def some(names: list[str], most: int = MOST_NAMES) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def grid(results: list[Result]) -> tuple[list[str], dict[str, list[str | None]]]:
@@ -92,49 +129,58 @@ def grid(results: list[Result]) -> tuple[list[str], dict[str, list[str | None]]]
     }
 
 
-def in_order(names: Iterable[str], catalog: Iterable[str]) -> list[str]:
-    """Each once. Those that another release wrote, and this one does not know, come last."""
-    present = set(names)
-    known = [name for name in catalog if name in present]
-    return known + sorted(present.difference(known))
-
-
-def _grid(device: str, results: list[Result]) -> list[str]:
-    dtypes, cells = grid(results)
-    rows = [[device, *dtypes]]
-    rows += [[op, *(CELL_WORDS[o] if o else "" for o in row)] for op, row in cells.items()]
+def _grid(own: Table) -> list[str]:
+    rows = [["", *own.columns, "known defects"]]
+    for name, cells in own.rows.items():
+        defects = fixes.in_id_order({name for cell in cells.values() for name in cell.defects})
+        words = (cells[column].word if column in cells else "" for column in own.columns)
+        rows.append([name, *words, " ".join(defects)])
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def excused(report: Report) -> list[str]:
-    results, lines = report["results"], []
+def known_defects(report: Report) -> list[tuple[str, str, str]]:
+    """Each one's id, title and extent. Those that touch every op come first."""
+    results = report["results"]
     known = Counter(name for result in results for name in result.get("defects", ()))
     doubtful = {name for result in results for name in result.get("unconfirmed", ())}
-    if known:
-        lines.append("Known defects of Paddle:")
-    for name in fixes.in_id_order(known):
-        title = DEFECTS[name].title if name in DEFECTS else ""
-        doubt = ", unconfirmed on this build" * (name in doubtful)
-        lines.append(f"  {name:4}{title} ({cases(known[name])}{doubt})")
-    lines += fixes.advice(report)
-    advisories = defaultdict(list)
-    for result in results:
-        if result["outcome"] == "advisory":
-            advisories[result["requirement"], result["op"], result["device"]].append(result)
-    if advisories:
-        lines.append("Advisories:")
-    for (requirement, op, device), own in advisories.items():
-        first, subject = own[0]["detail"].partition("\n")[0], f"{requirement} {op or ''}".strip()
-        lines.append(f"  {subject} on {device}: {first} ({cases(len(own))})")
-    if report["waivers"]:
-        lines.append("Waivers:")
+    return [
+        (
+            name,
+            DEFECTS[name].title if name in DEFECTS else "",
+            f"{'in every op, so not in the grid; ' * is_general(name)}{cases(known[name])}"
+            + ", unconfirmed on this build" * (name in doubtful),
+        )
+        for name in sorted(fixes.in_id_order(known), key=lambda name: not is_general(name))
+    ]
+
+
+def excused(report: Report) -> list[str]:
+    known = [f"  {name:4}{title} ({extent})" for name, title, extent in known_defects(report)]
+    heading = ["Known defects of Paddle (python -m conformance explain ID):"] * bool(known)
+    lines = [*heading, *known, *fixes.advice(report), *_advisories(report), *waivers(report)]
+    return [*lines, ""] if lines else []
+
+
+def _advisories(report: Report) -> list[str]:
+    found = causes(report["results"], ("advisory",))
+    lines = [
+        f"  {some(c.requirements)} {c.subject}: {c.title[:200]} ({cases(len(c.results))})"
+        for c in found[:MOST_ADVISORIES]
+    ]
+    if rest := found[MOST_ADVISORIES:]:
+        lines.append(f"  and more in: {some([cause.root for cause in rest], 30)}")
+    return ["Advisories:", *lines] if lines else []
+
+
+def waivers(report: Report) -> list[str]:
+    lines = ["Waivers:"] if report["waivers"] else []
     for waiver in report["waivers"]:
         use = cases(waiver["used"]) if waiver["used"] else "UNUSED in this run"
         lines.append(
             f"  {waiver['scope']}, until {waiver['expires']}: {printable(waiver['reason'])} ({use})"
         )
-    return [*lines, ""] if lines else []
+    return lines
 
 
 def remarks(report: Report) -> list[str]:
@@ -232,7 +278,6 @@ def _verdicts(report: Report) -> list[str]:
     devices = report["verdict"]["devices"]
     return [
         ", ".join(f"{count:,} {outcome}" for outcome, count in report["counts"].items()),
-        *remarks(report),
         *(f"{name}: {verdict_line(own)}" for name, own in devices.items() if len(devices) > 1),
         conclusion(report),
     ]

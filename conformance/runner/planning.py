@@ -63,6 +63,7 @@ def make_plan(options: Any, child: Child | None = None) -> Plan:
         warm = beside.submit(matrix.warm_up)
         machine, started = discover(child), datetime.datetime.now(datetime.timezone.utc)
     warm.result()
+    machine.facts["variables"] |= {k: os.environ[k] for k in profile.variables if k in os.environ}
     devices = choose_devices(machine, given("device") or [case.device for case in named])
     if profile.device and profile.device not in (device.kind.lower() for device in devices):
         kinds = dict.fromkeys(device.kind for device in devices)

@@ -408,6 +408,32 @@ FAULTS: list[Fault] = [
     Fault("dropout_mask_redrawn", "dropout", "float32", "GRAD-MASK"),
 ]
 
+# The faults that are one of the common mistakes, by the kind that their diagnosis must have.
+MISTAKES = {
+    "not-advanced": "never_advances attention_never_advances dropout_never_advances "
+    "randint_never_advances top_p_fixed_seed",
+    "seed-ignored": "first_seed_only seed_cached global_generator_ignored constant_seed "
+    "op_seed_ignored seed_mixed_with_time dropout_ignores_fix_seed dropout_ignores_seed_tensor",
+    "unwritten-tail": "odd_tail_unwritten last_unwritten large_unwritten partial_tile_unwritten "
+    "two_axes_written",
+    "period": "repeated_blocks repeated_halves repeated_past_four_million call_counter_wraps "
+    "coin_alternates",
+    "overlap": "calls_overlap calls_shifted_by_one",
+    "std-as-variance": "std_as_variance",
+    "scale": "std_too_wide half_std_too_wide complex_variance_not_halved middle_sizes_too_wide "
+    "exponential_rate_as_scale uniform_max_as_width",
+    "shift": "mean_ignored mean_loses_sign mean_shifted",
+    "modulo-bias": "modulo_bias",
+    "precision": "double_via_float float_via_half float_via_bfloat truncated_double_via_float "
+    "sixteen_bit_uniforms coarse_angle coarse_pair_radius exponential_coarse_when_slow "
+    "uniform_coarse_when_negative",
+    "clipped-tail": "clipped_at_four_sigma coarse_radius",
+    "missing": "kernel_missing float32_kernel_missing kernel_misspelt backward_kernel_missing "
+    "backward_kernel_misspelt",
+    "crashed": "segfault aborts throws exits_zero crashes_on_empty",
+    "timed-out": "hangs gaussian_hangs",
+}
+
 RARE_FAULTS: list[Fault] = [
     # One value in 10^6 is stuck, which shows at the full tier.
     Fault("uniform_seldom_stuck", "uniform", "float32", "DIST-TIES"),

@@ -79,6 +79,13 @@ class Keeper:
                 assert not self.runner.gather(whole_device, switch_fault, fault.name).findings
             yield from map(self.runner.run, cases)
 
+    def beside(self, fault, *requirements):
+        """The results of the plainest cases of other requirements, under the fault that is on."""
+        cases = [c for c in self.cases if c.requirement in requirements and not c.pinned]
+        own = [c for c in cases if c[2:4] == (fault.op, fault.dtype) and c.cell.headline]
+        with mock.patch.dict(os.environ, {**self.plugin, "ZOO_FAULT": fault.name}):
+            return [self.runner.run(case) for case in own if matrix.spec_of(case).uses_sample]
+
     def catch(self, fault, requirement):
         """The first result that has the outcome which the fault calls for."""
         seen = []

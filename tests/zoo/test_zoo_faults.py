@@ -4,11 +4,13 @@ import contextlib
 from dataclasses import replace
 
 import pytest
-from faults import FAULTS
+from faults import FAULTS, MISTAKES
+from in_python import BROKEN
 from keeper import BY_NAME, DEATHS, IN_THE_REGISTRY, Keeper, plan_on, results_of, with_device
 
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.requirements import REQUIREMENTS
+from conformance.report.causes import IN_THE_STREAM, IN_THE_VALUES, causes
 
 # Where the fault is in a profile or a recording, the test in this folder that has it.
 NOT_IN_A_KERNEL = {"CONTRACT-WAIVERS", "DISPATCH-ENGINE", "GOLD-BITS"}
@@ -17,6 +19,7 @@ IN_A_HELPER = {"CONTRACT-HELPER"}
 # Paddle's own code decides these, or they need gigabytes. Its known defects fail them.
 IN_PADDLE = {
     "CONTRACT-HUGE",
+    "DISPATCH-FALLBACK",
     "GRAD-MISUSE",
     "GRAD-VIEW",
     "GRAPH-ORDER",
@@ -36,18 +39,31 @@ def keeper(zoo_plugin):
 
 
 @pytest.mark.parametrize("fault", sorted(FAULTS, key=sharing_processes), ids=lambda f: f.name)
-def test_caught(keeper, fault):
-    for requirement in fault.requirements.split():
-        result = keeper.catch(fault, requirement)
+def test_caught_and_diagnosed(keeper, fault):
+    results = [keeper.catch(fault, requirement) for requirement in fault.requirements.split()]
+    for result in results:
         symptoms = {finding["symptom"] for finding in result["findings"]}
         assert "error" not in symptoms, result["detail"]
         assert "a valid call raised" not in result["detail"]
         compile(result["repro"], result["id"], "exec")
+    if keeper.op:  # its process is alive
+        results += keeper.beside(fault, "DIST-LAW", "DIST-TAILS", "DIST-PRECISION")
+    kind = next((kind for kind, names in MISTAKES.items() if fault.name in names.split()), "")
+    found = causes(results)
+    said = [(cause.kind, cause.title, cause.finding) for cause in found]
+    assert [cause.kind for cause in found] == [kind] * bool(found), said
+
+
+def test_every_kind_of_mistake_is_in_the_zoo():
+    assert set(MISTAKES) >= {*IN_THE_STREAM, *IN_THE_VALUES}
+    assert {name for names in MISTAKES.values() for name in names.split()} <= set(BY_NAME)
 
 
 def test_every_requirement_can_fail():
     in_the_zoo = {name for fault in FAULTS for name in fault.requirements.split()}
-    assert set(REQUIREMENTS) - in_the_zoo == NOT_IN_A_KERNEL | IN_A_HELPER | IN_PADDLE
+    in_python = {name.partition("/")[0] for name, _ in BROKEN}
+    others = NOT_IN_A_KERNEL | IN_A_HELPER | IN_PADDLE
+    assert set(REQUIREMENTS) - in_the_zoo - in_python == others
     assert in_the_zoo <= set(REQUIREMENTS)
     assert {defect.pin.case.partition("/")[0] for defect in DEFECTS.values()} >= IN_PADDLE
 

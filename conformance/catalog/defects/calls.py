@@ -32,6 +32,7 @@ except ValueError:
         id="C12",
         title="poisson never returns at a rate past 2^31, nor binomial for a NaN probability",
         layer=("cpu",),
+        extreme=True,
         releases=ALL,
         signs=(
             Sign(
@@ -98,6 +99,7 @@ else:
         pin=Pin("RANGE-STRUCTURE/promises/dropout/float32/downscale-inference-rank-1", size=2**10),
         snippet="""paddle.nn.functional.dropout(paddle.ones([4]), training=False, mode="downscale_in_infer")""",
         basis="The doc gives input × (1 − p), for any rank.",
+        upstream="https://github.com/PaddlePaddle/Paddle/issues/49794",
     ),
     Defect(
         id="C27",
@@ -121,6 +123,7 @@ else:
         id="C28",
         title="some initializers leave a 0-size parameter unreadable",
         layer=("api",),
+        extreme=True,
         releases=between("3.3.1"),
         signs=(
             Sign(
@@ -161,11 +164,13 @@ paddle.create_parameter([0], "float32", default_initializer=uniform).numpy()""",
         strict_on=(),
         seen_on=("cpu",),
         by_chance=True,
+        upstream="https://github.com/PaddlePaddle/Paddle/pull/77010",
     ),
     Defect(
         id="O6",
         title="several ops raise on a 0-size shape",
         layer=("api",),
+        extreme=True,
         releases=between(last="3.0.0"),
         signs=tuple(
             Sign(

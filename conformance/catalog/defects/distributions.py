@@ -137,6 +137,7 @@ assert abs(share - made.probs(paddle.to_tensor([0])).item()) < 0.03""",
 paddle.distribution.Gamma(alpha, paddle.to_tensor(1.0)).rsample([1000]).mean().backward()
 assert alpha.grad is not None""",
         basis="The doc calls the sample reparameterized. standard_gamma has no backward op.",
+        upstream="https://github.com/PaddlePaddle/Paddle/pull/62202",
     ),
     Defect(
         id="C50",

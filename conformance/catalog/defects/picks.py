@@ -56,6 +56,7 @@ DEFECTS = [
         id="C32",
         title="multinomial without replacement can pick a category twice",
         layer=("cpu",),
+        extreme=True,
         releases=ALL,
         signs=tuple(
             Sign(
@@ -80,6 +81,7 @@ assert (np.sort(picks) == np.arange(8)).all()""",
         id="C39",
         title="multinomial picks one category if the sum of its weights overflows",
         layer=("cpu", "cuda"),
+        extreme=True,
         releases=ALL,
         signs=(
             Sign(

@@ -144,9 +144,20 @@ class Defect:
     flags: tuple[str, ...] = ()
     # It rests on source code that is not known to be any release's.
     undated: bool = False
+    # It shows only at parameters or sizes that a model seldom has.
+    extreme: bool = False
 
     def __post_init__(self) -> None:
         _join(self, "layer")
+
+    @property
+    def general(self) -> bool:
+        """Whether it touches every op that its requirements apply to."""
+        case = self.pinned_case("-")
+        named = any(sign.ops or sign.dtypes or sign.params for sign in self.signs)
+        return bool(case.op) and not (
+            named or self.flags or case.requirement == "DISPATCH-FALLBACK"
+        )
 
     def row(self) -> dict[str, Any]:
         """As a rulebook's table holds it: without prose, and without the code of predictions."""
@@ -154,7 +165,7 @@ class Defect:
         signs = [{**vars(sign), "predicts": bool(sign.predicts)} for sign in self.signs]
         row["signs"] = [{key: value for key, value in sign.items() if value} for sign in signs]
         row["pin"] = self.pinned_case("-").id.removesuffix("/-")
-        prose = ("snippet", "basis", "upstream", "by_chance", "undated")
+        prose = ("snippet", "basis", "upstream", "by_chance", "undated", "extreme")
         return {key: value for key, value in row.items() if key not in prose}
 
     @classmethod

@@ -184,6 +184,7 @@ assert (a == executor.run(fetch_list=[y])[0]).all()""",
         basis="The seed is documented to set the global generator. paddle.seed looks for a CustomPlace, "
         "and in static mode finds a generic Place.",
         strict_on=(),
+        upstream="https://github.com/PaddlePaddle/Paddle/pull/79395",
     ),
     Defect(
         id="O1",
@@ -208,6 +209,7 @@ saved, expected = pickle.dumps(paddle.get_rng_state()), paddle.randn([5]).numpy(
 paddle.set_rng_state(pickle.loads(saved))
 assert (paddle.randn([5]).numpy() == expected).all()""",
         basis="A restored state should resume the stream. The pickle holds the seed and offset only, so the stream starts again.",
+        upstream="https://github.com/PaddlePaddle/Paddle/pull/71165",
     ),
     Defect(
         id="G1",
@@ -334,6 +336,7 @@ assert (paddle.empty([8]).uniform_().numpy() == expected).all()""",
         id="G10",
         title="a truncated normal of over 2^31 elements repeats itself",
         layer=("cuda",),
+        extreme=True,
         releases=ALL,
         signs=(
             Sign(

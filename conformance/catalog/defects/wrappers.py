@@ -148,6 +148,7 @@ assert (y != y[0]).any()""",
         snippet="""assert paddle.compat.nn.Linear(4, 400).weight.numpy().max() > 0.4""",
         basis="The doc gives the bound 1 / sqrt(in_features). The weight is stored transposed, and "
         "the initializer reads its fans the usual way round.",
+        upstream="https://github.com/PaddlePaddle/Paddle/pull/78829",
     ),
     Defect(
         id="C56",

@@ -176,6 +176,7 @@ DEFECTS = [
 assert (x == np.floor(x)).all()""",
         basis="The geometric distribution is on whole numbers, but the docstring's own example "
         "shows fractions (SHOULD). Rounded up, the values do follow the distribution.",
+        upstream="https://github.com/PaddlePaddle/Paddle/pull/77339",
     ),
     Defect(
         id="C19",
@@ -218,6 +219,7 @@ assert set(np.unique(x)) == {0, 1}""",
         id="C20",
         title="binomial counts in fp32 when its probability is fp32",
         layer=("api",),
+        extreme=True,
         releases=between("3.0.0"),
         signs=(
             Sign(
@@ -247,6 +249,7 @@ assert paddle.binomial(count, paddle.ones([1])).item() == 2**24 + 1""",
         id="C21",
         title="multinomial never draws small weights that follow a large one",
         layer=("cpu",),
+        extreme=True,
         releases=ALL,
         signs=(
             Sign(
@@ -267,6 +270,7 @@ assert paddle.multinomial(weights, 100_000, replacement=True).numpy().any()""",
         id="C29",
         title="an fp32 binomial with a large count has a slightly wrong distribution",
         layer=("cpu", "cuda"),
+        extreme=True,
         releases=between("3.0.0"),
         signs=(
             Sign(

@@ -101,6 +101,7 @@ DEFECTS = [
         id="C22",
         title="dirichlet is wrong for tiny concentrations",
         layer=("cpu", "cuda"),
+        extreme=True,
         releases=ALL,
         signs=(
             Sign(

@@ -129,6 +129,7 @@ DEFECTS = [
         id="C5",
         title="random_ favours the low part of a wide range",
         layer=("cpu",),
+        extreme=True,
         releases=between("3.3.1"),
         signs=(
             Sign(
@@ -148,6 +149,7 @@ assert abs((x < 2**26).mean() - 1 / 3) < 0.003""",
         id="C6",
         title="random_ leaves [from, to) when the dtype cannot hold the range",
         layer=("cpu", "cuda", "rocm"),
+        extreme=True,
         releases=between("3.3.1"),
         signs=(
             Sign(
@@ -167,6 +169,7 @@ assert abs((x < 2**26).mean() - 1 / 3) < 0.003""",
         id="C26",
         title="an fp32 randperm past 2^24 is no permutation, and is not refused",
         layer=("cpu", "cuda", "xpu-host"),
+        extreme=True,
         releases=ALL,
         signs=(
             Sign(
@@ -186,6 +189,7 @@ assert len(np.unique(paddle.randperm(n, "float32").numpy())) == n""",
         id="O5",
         title="randint wraps bounds past int32, even for int64",
         layer=("api",),
+        extreme=True,
         releases=between(last="3.2.2"),
         signs=(
             Sign(
@@ -204,6 +208,7 @@ except IndexError:
 else:
     assert x.numpy().min() > 2**32""",
         basis="The doc promises values in [low, high).",
+        upstream="https://github.com/PaddlePaddle/Paddle/issues/60293",
     ),
     Defect(
         id="G2",
@@ -257,6 +262,7 @@ assert (x == 0).mean() < 0.1""",
         id="G3",
         title="random_ and randint favour the low part of a wide range",
         layer=("cuda", "rocm"),
+        extreme=True,
         releases=ALL,
         signs=(
             Sign(

@@ -120,6 +120,7 @@ assert np.abs(w.numpy()).max() < 0.2, "a value lies 100σ out\"""",
         id="C2",
         title="a truncated normal with an infinite bound gives inf",
         layer=("cpu", "cuda"),
+        extreme=True,
         releases=between("3.0.0"),
         signs=(
             *(
@@ -148,6 +149,7 @@ assert np.isfinite(w.numpy()).all()""",
         id="C16",
         title="a truncated normal far from its mean collapses onto a few values",
         layer=("cpu",),
+        extreme=True,
         releases=between("3.0.0"),
         signs=(
             Sign(
@@ -214,6 +216,7 @@ assert w.numpy().mean() < 6.5""",
         id="G8",
         title="a truncated normal far from its mean collapses onto a few values, in fp64 too",
         layer=("cuda",),
+        extreme=True,
         releases=between("3.0.0"),
         signs=(
             Sign(
