@@ -51,6 +51,7 @@ def of_one_call(
     yield partial(dependence.series, x, law, dtype)
     yield partial(neighbours.in_line, x[:4096], flat[:4096], both, (1, 2, 4))
     yield partial(neighbours.in_columns, x[:2048].reshape(512, 4), flat.reshape(512, 32), both)
+    yield partial(neighbours.after_far_values, x, flat)
     if dependence.has_birthdays(law, dtype):
         yield partial(dependence.birthdays, draw(2**18), law, dtype)
         yield partial(recurrences.linear, x, law)
@@ -77,7 +78,7 @@ def resolved() -> set[laws.Law]:
     where = matrix.specs()["DIST-PRECISION", "source-bits"].where
     assert where
     every = (cell for op in OPS.values() for dtype in op.dtypes for cell in cells(op, dtype))
-    return {cell.law for cell in every if where(cell)}
+    return {cell.law for cell in every if where(cell) and not cell.op.thin}
 
 
 def drawn(rng: np.random.Generator) -> Iterator[Trial]:
@@ -108,7 +109,15 @@ def drawn(rng: np.random.Generator) -> Iterator[Trial]:
         yield partial(permutations.distant, rng.permutation(DRAWS)), "permutation", "int64"
         rows = rng.permuted(np.tile(np.arange(100), (128, 1)), axis=1)
         yield partial(permutations.cycles, rows), "permutation", "int64"
+        yield partial(short_ascents, rows[:, :5].argsort()), "permutation", "int64"
+        chances = [0.5, 0.0, 0.125, 0.375]
+        drawn = rng.choice(len(chances), DRAWS, p=chances)
+        yield partial(fit.shares, drawn, chances), "categories", "int64"
     yield from swept(rng)
+
+
+def short_ascents(rows: Array, alpha: float) -> list[Reading]:
+    return [permutations.short_ascents(rows, alpha)]
 
 
 def by_region(tally: regions.Tally, masks: np.ndarray, alpha: float) -> list[Reading]:

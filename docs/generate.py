@@ -8,11 +8,12 @@ DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent))
 
 from conformance.catalog import releases  # noqa: E402
+from conformance.catalog.apis import FAMILIES, LEFT_OUT_APIS  # noqa: E402
 from conformance.catalog.defects import DEFECTS  # noqa: E402
 from conformance.catalog.defects.record import LAYERS, Defect  # noqa: E402
 from conformance.catalog.ops import LEFT_OUT, OPS  # noqa: E402
 from conformance.catalog.requirements import REQUIREMENTS  # noqa: E402
-from conformance.catalog.scenarios import SCENARIOS  # noqa: E402
+from conformance.catalog.scenarios import BY_NAME  # noqa: E402
 from conformance.files import write_text  # noqa: E402
 from conformance.storage import goldens  # noqa: E402
 
@@ -39,16 +40,31 @@ def requirements() -> str:
     rows = [
         [f"`{op.name}`", ", ".join(op.aliases), ", ".join(op.dtypes), f"`{op.form.kernel}`"]
         for op in OPS.values()
+        if not op.thin
     ]
     parts += ["## Ops", table(["`--rng-op`", "Also called", "Dtypes", "Kernel"], rows)]
-    rows = [[f"`{name}`", text] for name, text in SCENARIOS.items()]
-    parts += ["## Scenarios", table(["`--rng-op`", "Cases with no op, about"], rows)]
+    thin = [op for op in OPS.values() if op.thin]
+    rows = [
+        [f"`{family}`", text, ", ".join(f"`{op.name}`" for op in thin if op.family == family)]
+        for family, text in FAMILIES.items()
+    ]
+    parts += [
+        "## Families",
+        "Wrappers, layers, samplers and distributions are thin ops: each gets a few cases, with an "
+        "eighth of the tier's draws, and has no golden. `--rng-op` takes a family, an op, or a "
+        "public API's name, such as `paddle.nn.LSTM`. `python -m conformance explain` describes each.",
+        table(["`--rng-op`", "About", "Thin ops"], rows),
+    ]
+    rows = [[f"`{name}`", own.about, own.family] for name, own in BY_NAME.items()]
+    parts += ["## Scenarios", table(["`--rng-op`", "Cases with no op, about", "Family"], rows)]
     rows = [[reason, f"`{pattern.pattern}`"] for reason, pattern in LEFT_OUT.items()]
+    apis = [[why, ", ".join(f"`{name}`" for name in own)] for why, own in LEFT_OUT_APIS.items()]
     parts += [
         "## Not judged",
-        "`CONTRACT-COVERAGE` lists these kernels, and gives an advisory for any other whose name "
-        "suggests randomness. Dropout inside attention and RNN kernels is not judged either.",
+        "`CONTRACT-COVERAGE` lists these in the report. It gives an advisory for any other kernel "
+        "whose name suggests randomness, and for any other public API whose code draws.",
         table(["Why", "Kernel names"], rows),
+        table(["Why", "APIs"], apis),
     ]
     return "\n\n".join(parts)
 
@@ -68,7 +84,7 @@ These are faults in Paddle itself. Each entry predicts its wrong output: the wro
 - On a build or device where a defect was not reproduced, it is marked unconfirmed. That covers every paddlepaddle-gpu and XPU run: see [devices](devices.md).
 - A development build, or a newer release, is excused the defects of the newest release. To lock in a fix, name the defect under `fixed` in a [profile](profiles.md).
 
-To run a reproduction, paste it after `import numpy as np, paddle`. It fails while the defect is there. For a case in a report, `python -m conformance repro ID` prints a program too.""",
+To run a reproduction, paste it after `import numpy as np, paddle`. It fails while the defect is there. `python -m conformance explain ID` prints an entry as text to file upstream. For a case in a report, `python -m conformance repro ID` prints a program too.""",
         table(["Layer", "Excuses"], [[name, text] for name, text in LAYERS.items()]),
         table(
             ["Id", "Defect", "Releases", "Layer"],
@@ -94,7 +110,7 @@ To run a reproduction, paste it after `import numpy as np, paddle`. It fails whi
 
 def stream_changes() -> str:
     names, rows = list(releases.RELEASES), []
-    for op in OPS:
+    for op in (name for name, own in OPS.items() if not own.thin):
         data = goldens.read(goldens.PACKAGED / f"cpu-{releases.PLATFORM}" / f"{op}.json")
         streams: dict[str, dict[str, list[object]]] = defaultdict(lambda: defaultdict(list))
         for golden in data["goldens"]:

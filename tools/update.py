@@ -44,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for release in RECORDED_ON:
             paddles.settle_commit(release)
         frozen = frozen_list()
-        if not record_goldens([op for op in ops if op in OPS], args.replace):
+        if not record_goldens([op for op in ops if op in OPS and not OPS[op].thin], args.replace):
             print("Stopped at the goldens. If a difference is meant, pass --replace.")
             return 1
         _script("docs/generate.py")

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,8 +11,10 @@ import numpy as np
 from conformance.backend.child import beat
 from conformance.backend.lazy import paddle
 from conformance.backend.probes import drawing, seeding
+from conformance.backend.script import Finding
 from conformance.backend.tensors import dirty_memory
 from conformance.backend.trial import Trial
+from conformance.catalog.case import Case
 from conformance.catalog.dtypes import COMPLEX
 from conformance.catalog.op import ANY_SHAPE, PERMUTES, RANDOM
 from conformance.catalog.requirements import REQUIREMENTS
@@ -22,15 +24,26 @@ from conformance.stats.mistakes import Mistake, first_repeat
 
 SIZE, LARGEST_SAMPLE = 2**12, 2**23
 ABOUT_VALUES = ("distribution", "range")
+# A kernel that fails the others may spoil memory, and further draws would not explain them.
+EXAMINED = (*ABOUT_VALUES, "independence", "seeding", "contract", "graph", "training")
 # With these there may be no values to look at.
 ENDINGS = {"missing", "raised", "error", "crashed", "timed-out"}
 
 
-def diagnose(trial: Trial) -> Mistake | None:
-    """For a case with a finding that no known defect explains."""
-    symptoms = {finding.symptom for finding in trial.findings}
-    if not trial.case.op or not trial.cell.has(RANDOM) or symptoms & ENDINGS:
-        return None
+def is_worth_drawing(case: Case, findings: Sequence[Finding]) -> bool:
+    cell, area = case.cell, REQUIREMENTS[case.requirement].area
+    ended = any(finding.symptom in ENDINGS for finding in findings)
+    return bool(cell and cell.has(RANDOM)) and area in EXAMINED and not ended
+
+
+def examine(trial: Trial, findings: Sequence[Finding], sampled: bool) -> None:
+    """The body of a job that follows a failed case. `sampled`: that case judged its large sample."""
+    trial.judged = True
+    if mistake := _diagnose(trial, findings, sampled):
+        trial.extra["diagnosis"] = {key: value for key, value in mistake._asdict().items() if value}
+
+
+def _diagnose(trial: Trial, findings: Sequence[Finding], sampled: bool) -> Mistake | None:
     cell, area = trial.cell, REQUIREMENTS[trial.case.requirement].area
     headline = cell.op.params[0]
     plain = Trial(replace(trial.job, case=trial.case._replace(params=headline.name), pin=None))
@@ -38,15 +51,16 @@ def diagnose(trial: Trial) -> Mistake | None:
     if cell.dtype in headline.dtypes:
         steps += [(plain, _in_seeding), (plain, _unwritten), (plain, _in_sequence)]
         steps += [(plain, _in_a_long_call)] * (trial.case.requirement == "INDEP-BLOCKS")
-        steps += [(plain, _in_short_calls)] * (area in ABOUT_VALUES and not trial.sampled)
-    steps += [(trial, _in_sample)] * (area in ABOUT_VALUES and trial.sampled)
+        steps += [(plain, _in_short_calls)] * (area in ABOUT_VALUES and not sampled)
+    steps += [(trial, _in_sample)] * (area in ABOUT_VALUES and sampled)
+    steps += [(trial, _in_one_call)] * (area == "independence" and not cell.params.only)
     for own, step in steps:
         beat(trial.transcript)
         # A broken kernel may give anything, or raise.
         with contextlib.suppress(Exception), np.errstate(all="ignore"):
             if found := own.once(step, partial(step, own)):
                 return found
-    for finding in trial.findings:
+    for finding in findings:
         if finding.symptom == "coarse":
             title, _, figure = finding.message.partition("\n")
             return Mistake("precision", title, figure)
@@ -97,7 +111,7 @@ def _unwritten(trial: Trial) -> Mistake | None:
 
 def _in_sequence(trial: Trial) -> Mistake | None:
     values = trial.calls.values
-    if period := _period(seeding.seeded(trial.seed, values, 2**18 // trial.cell.form.width)):
+    if period := _in_one_call(trial):
         return period
     first, second = seeding.seeded(trial.seed, values, SIZE), values(SIZE)
     if start := first_repeat(first, second):
@@ -112,11 +126,12 @@ def _in_sequence(trial: Trial) -> Mistake | None:
 
 
 def _in_a_long_call(trial: Trial) -> Mistake | None:
-    return _period(seeding.seeded(trial.seed, trial.calls.values, 2**23 // trial.cell.form.width))
+    return _in_one_call(trial, 2**23)
 
 
-def _period(x: Array) -> Mistake | None:
-    if not (period := first_repeat(x, x)):
+def _in_one_call(trial: Trial, size: int = 2**18) -> Mistake | None:
+    x = seeding.seeded(trial.seed, trial.calls.values, size // trial.cell.form.width)
+    if not (period := first_repeat(x, x)) or period > len(x) // 2:
         return None
     finding = f"in a call of {len(x):,} values, each equals the one {period:,} before it"
     return Mistake("period", f"the stream has a period of {period:,} values", finding)

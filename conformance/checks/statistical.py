@@ -12,7 +12,7 @@ from conformance.backend.probes import drawing
 from conformance.backend.script import Traced
 from conformance.backend.trial import Trial
 from conformance.checks import pictures
-from conformance.stats import bounds, fit, measures, order
+from conformance.stats import fit, measures, order
 from conformance.stats.reading import Reading
 from conformance.stats.summary import Summary
 
@@ -77,15 +77,7 @@ def assert_unrelated(
 
 
 def assert_counts(trial: Trial, drawn: Traced, chances: list[float], where: str) -> None:
-    """The numbers 0, 1, ... each come as often as their chance, which may be off by 2^-20."""
-    n, share, readings = len(drawn.value), trial.alpha / len(chances), []
-    for value, chance in enumerate(chances):
-        limits = bounds.binomial_range(n, chance * (1 - 2**-20), chance * (1 + 2**-20), share)
-        seen, fault = measures.count_equal(drawn.value, value), f"{value} has the wrong share"
-        readings.append(
-            Reading("cell", fault, "its count", seen, *limits, measures.count_equal, (value,))
-        )
-    assert_readings(trial, readings, where, drawn)
+    assert_readings(trial, fit.shares(drawn.value, chances, trial.alpha), where, drawn)
 
 
 def assert_readings(trial: Trial, readings: list[Reading], where: str, *subjects: Traced) -> None:

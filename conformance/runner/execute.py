@@ -18,10 +18,8 @@ from conformance.backend.trial import Job, NoGolden, Trial
 from conformance.catalog.needs import FALLBACK
 from conformance.catalog.ops import plain_cell
 from conformance.catalog.target import Target
-from conformance.checks.diagnosis import diagnose
 from conformance.checks.predictions import check_predictions
 from conformance.runner.matrix import spec_of, specs
-from conformance.runner.outcome import decide
 from conformance.runner.plan import group
 
 
@@ -38,6 +36,8 @@ class Evidence:
     trapped: bool = False
     # The findings may be due to an earlier case's trap. Only a new process can tell.
     doubtful: bool = False
+    # The case judged its cell's large sample.
+    sampled: bool = False
 
 
 def prepare(target: Target) -> None:
@@ -112,19 +112,11 @@ def _judge(trial: Trial, watch: Watch, debug: bool) -> Evidence:
         text = f"the output could not be judged\n{traceback.format_exc(limit=-3).strip()}"
         trial.findings.append(Finding("error", text, ""))
     check_predictions(trial)
-    _explain(trial)
     if trial.digest is not None:
         trial.extra["digest"] = f"{trial.digest:08x}"
     trial.extra["paddle_seconds"] = round(trial.paddle_seconds, 4)
-    return Evidence(trial.findings, None if trial.findings else skipped, trial.notes, trial.extra)
-
-
-def _explain(trial: Trial) -> None:
-    """Only a MUST that no known defect explains is worth more draws."""
-    findings = [finding.record() for finding in trial.findings]
-    outcome = findings and decide(trial.target, trial.case, findings, strict=False).outcome
-    if outcome in ("failed", "waived") and (mistake := diagnose(trial)):
-        trial.extra["diagnosis"] = {key: value for key, value in mistake._asdict().items() if value}
+    skipped = None if trial.findings else skipped
+    return Evidence(trial.findings, skipped, trial.notes, trial.extra, sampled=trial.sampled)
 
 
 def plain_call(trial: Trial) -> None:

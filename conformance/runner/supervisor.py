@@ -21,6 +21,7 @@ from conformance.catalog.case import Case
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.dtypes import DTYPES
 from conformance.catalog.target import Target
+from conformance.checks.diagnosis import examine, is_worth_drawing
 from conformance.report.model import Result, blank_result
 from conformance.runner import matrix
 from conformance.runner.execute import Evidence, execute, plain_call, prepare
@@ -89,6 +90,8 @@ class Supervisor:
             ordered = evidence.findings[decision.lead :] + evidence.findings[: decision.lead]
             lines = [*(finding.message for finding in ordered), *decision.notes, *evidence.notes]
             result |= {"outcome": decision.outcome, "detail": "\n".join(lines), **decision.extra}
+            if decision.outcome in ("failed", "waived") and not decision.extra.get("defects"):
+                result |= self._diagnosis(case, evidence)
             if decision.absent:
                 result["absent"] = decision.absent
             if ordered:
@@ -104,14 +107,28 @@ class Supervisor:
         except HostTrouble as trouble:
             raise HostTrouble(f"{case.id} could not be run: {trouble}", trouble.detail) from None
 
+    def _diagnosis(self, case: Case, evidence: Evidence) -> dict[str, Any]:
+        """A job of its own, so that a kernel that dies in it changes no outcome."""
+        if not is_worth_drawing(case, evidence.findings):
+            return {}
+        job, found = self._job(case, examine, (evidence.findings, evidence.sampled)), None
+        with contextlib.suppress(HostTrouble):
+            kernel = (case.device, "examined")
+            found = self._attempt_here(job) if self.in_process else self._attempt(job, kernel)
+        named = isinstance(found, Evidence) and found.extra.get("diagnosis")
+        return {"diagnosis": named} if named else {}
+
+    def _job(self, case: Case, function: Callable[..., None], arguments: tuple[Any, ...]) -> Job:
+        plan, pin = self.plan, matrix.pin_of(case)
+        target = plan.targets[case.device]
+        job = Job(case, function, arguments, target, plan.seed, plan.tier, pin, alpha=plan.alpha)
+        return replace(job, named=bool(plan.ids))
+
     def _gather(
         self, case: Case, function: Callable[..., None], arguments: tuple[Any, ...]
     ) -> Evidence:
-        plan, cell = self.plan, case.cell
-        target = plan.targets[case.device]
-        pin = matrix.pin_of(case)
-        job = Job(case, function, arguments, target, plan.seed, plan.tier, pin, alpha=plan.alpha)
-        job = replace(job, named=bool(plan.ids))
+        plan, cell, job = self.plan, case.cell, self._job(case, function, arguments)
+        target = job.target
         deadly = (defect.ends_process(target, case) for defect in DEFECTS.values())
         if self.in_process and (plan.ids or not any(deadly)):
             return self._attempt_here(job)

@@ -219,6 +219,19 @@ def stuck(summary: Summary, alpha: float) -> list[Reading]:
     ]
 
 
+def shares(x: Array, chances: list[float], alpha: float) -> list[Reading]:
+    """The numbers 0, 1, ... each come as often as their chance, which may be off by 2^-20."""
+    readings, count = [], measures.count_equal
+    for value, chance in enumerate(chances):
+        least, most = chance * (1 - 2**-20), chance * (1 + 2**-20)
+        limits = bounds.binomial_range(len(x), least, most, alpha / len(chances))
+        fault = f"{value} has the wrong share"
+        readings.append(
+            Reading("cell", fault, "its count", count(x, value), *limits, count, (value,))
+        )
+    return readings
+
+
 def _ks(summary: Summary, alpha: float, nearest: bool, fault: str) -> Reading:
     expected, errors = expect(summary.law, summary.dtype, nearest), cdf_errors(summary, nearest)
     worst, margin = int(np.argmax(np.abs(errors))), bounds.dkw(summary.n, alpha)

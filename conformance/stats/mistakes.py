@@ -145,7 +145,10 @@ def _follows(
         np.sort(x).astype("float64"),
         2 * formats.ulp(np.abs(edges) + law.anchor, dtype),
     )
-    if extremes:
+    if extremes:  # `x` was moved by its own mean and std, which have errors too
+        error = (
+            error + 2 * SCORE * (np.abs(edges - law.standard[0]) + law.standard[1]) / len(x) ** 0.5
+        )
         ends = ordered[[0, -1]] + np.array([1, -1]) * law.standard[1] / 16
         if not min(law.cdf(ends)[0], law.sf(ends)[1]) > ALPHA / len(x):
             return False

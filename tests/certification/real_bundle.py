@@ -13,10 +13,20 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 KEPT = HERE / "kept"
+VARIABLES = {
+    "CUSTOM_DEVICE_BLACK_LIST": "bernoulli,dropout,multinomial,randint,random,randperm,"
+    "top_p_sampling,transpose,uniform",
+    "HOST_NPU_MODE": "counted",
+    "A_TOKEN": "secret-of-the-vendor",
+}
 REASON = '<script>alert("x")</script> & \x1b[31m more'
 PROFILE = r"""format = 1
 device = "host_npu"
 golden = "golden"
+variables = ["HOST_NPU_MODE", "HOST_NPU_UNSET"]
+
+[versions]
+firmware = "<b>1.2</b>"
 
 [claims]
 gaussian = ["float32", "float64"]
@@ -37,7 +47,7 @@ def certify(folder, package, plugin):
         **os.environ,
         "PYTHONPATH": str(package),
         "CUSTOM_DEVICE_ROOT": os.path.relpath(plugin, folder),
-        "CUSTOM_DEVICE_BLACK_LIST": "bernoulli,random,transpose,uniform",
+        **VARIABLES,
         "PYTEST_ADDOPTS": "-k nothing",
     }
 
@@ -48,7 +58,16 @@ def certify(folder, package, plugin):
         return subprocess.run(command, cwd=folder, env=env, check=check, **pipes)
 
     run("golden", "record", "--rng-op=gaussian", "--rng-dtype=float32", check=True)
-    return run("certify", "--out=bundle", check=False)
+    return run("certify", "--out=bundle", "--workers=2", check=False)
+
+
+def unpacked(version, folder):
+    """The kept bundle of a must-pass list."""
+    with tarfile.open(KEPT / f"bundle-{version}.tar.xz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / member.name).write_bytes(archive.extractfile(member).read())
+    return folder / "bundle"
 
 
 def main():

@@ -1,20 +1,14 @@
 """A bundle that has been through Windows."""
 
-import tarfile
-
 import pytest
-from real_bundle import KEPT
+from real_bundle import unpacked
 
 from conformance.certification import bundle
 
 
 @pytest.fixture
 def folder(tmp_path):
-    with tarfile.open(min(KEPT.glob("bundle-*.tar.xz"))) as archive:
-        for member in filter(tarfile.TarInfo.isfile, archive):
-            name = member.name.rpartition("/")[2]
-            (tmp_path / name).write_bytes(archive.extractfile(member).read())
-    return tmp_path
+    return unpacked(1, tmp_path)
 
 
 def test_a_file_managers_own_files_are_ignored(folder):

@@ -19,7 +19,7 @@ def test_the_example_backend_is_certified(certified, host_plugin):
     status, output, folder = certified
     assert status == 0, output[-5000:]
     assert "\nCERTIFIED: host_npu:0" in output
-    assert {path.name for path in folder.iterdir()} == {*bundle.FILES, bundle.SUMS}
+    assert {path.name for path in folder.iterdir()} == {*bundle.FILES, bundle.SUMS, bundle.GOLDEN}
     assert (folder / bundle.PROFILE).read_text() == PROFILE
     report = json.loads((folder / "report.json").read_text())
     assert (report["run"]["tier"], report["run"]["draws"]) == ("full", 2**24)
@@ -30,6 +30,13 @@ def test_the_example_backend_is_certified(certified, host_plugin):
     digest = subprocess.check_output(["sha256sum", library], text=True).split()[0]
     assert manifest["plugins"] == {"libhost_npu.so": digest}
     assert [name.partition("/")[2] for name in manifest["goldens"]] == ["gaussian.json"]
+    assert [path.name for path in folder.glob("golden/*/*")] == ["gaussian.json"]
+    assert manifest["installed"] == {
+        "libraries": manifest["plugins"],
+        "variables": {"HOST_NPU_MODE": "counted", "HOST_NPU_UNSET": None},
+        "versions": {"firmware": "<b>1.2</b>"},
+    }
+    assert not [path for path in folder.glob("*.*") if "secret-of" in path.read_text()]
     subprocess.run(["sha256sum", "--check", "--strict", bundle.SUMS], cwd=folder, check=True)
 
 
@@ -39,6 +46,13 @@ def test_the_certificate_gives_its_scope_and_keeps_text_as_text(certified):
     rows = dict(row.split("</th>") for row in page.split("<tr><th>")[1:])
     assert "gaussian, gaussian_inplace, truncated_gaussian_random: <i>float32" in rows["Mandatory"]
     assert "gaussian: <i>float64</i>" in rows["Claimed"]
+    assert next(iter(rows)) == "Levels"
+    assert "core: met" in rows["Levels"]
+    assert "recompute (wrong gradients)</b> for dropout " in rows["Falls back to the CPU"]
+    assert "recompute (wrong gradients): dropout bfloat16 float16 float32" in output
+    assert "dropout" not in rows["Also judged"]
+    assert "more than a year" in rows["Waivers"]
+    assert "firmware: &lt;b&gt;" in rows["Backend"]
     assert "bernoulli" in rows["Not covered"]
     assert "bernoulli" not in rows["Also judged"]
     assert "CUSTOM_DEVICE_BLACK_LIST=bernoulli" in rows["Backend"]
@@ -71,6 +85,12 @@ def test_no_option_changes_the_run(option, tmp_path, capsys):
     assert main(["certify", "--rng-device=cpu", f"--out={tmp_path / 'out'}", option]) == 2
     assert f"does not take {option.partition('=')[0]}: " in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("count", ["0", "-1", "many", "1.5"])
+def test_a_bad_worker_limit_is_refused(count, tmp_path, capsys):
+    assert main(["certify", "--rng-device=cpu", f"--out={tmp_path}", f"--workers={count}"]) == 2
+    assert "--workers takes a whole number" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("out", [".", "notes.txt"])

@@ -33,16 +33,19 @@ def test_init_profile_claims_what_is_on_the_device(cli, host_plugin, tmp_path):
     assert dtypes(profile, "gaussian_inplace") == REAL | {"complex64", "complex128"}
     assert dtypes(profile, "truncated_gaussian_random") == REAL - {"float16"}
     assert dtypes(profile, "random") == {"int32", "int64"}  # these need no backward kernel
+    assert profile.levels == ("core", "inference")
+    assert "level training: out of reach; it lacks bernoulli float32" in run.output
     assert dtypes(profile, "bernoulli") == dtypes(profile, "poisson") == set()
 
 
-def test_init_profile_prints_and_warns_of_a_missing_core(cli, zoo_plugin):
+def test_init_profile_prints_and_names_a_missing_core(cli, zoo_plugin):
     env = zoo_plugin | {"ZOO_FAULT": "backward_kernel_missing"}
     run = cli("init-profile", "--rng-device=HOST_NPU:1", env=env)
     assert run.status == 0, run.output
     assert '\ngaussian = ["float16"' in run.output
     assert "\ngaussian_inplace =" not in run.output
-    assert "warning: gaussian_inplace float32 is mandatory" in run.output
+    assert "level core: out of reach; it lacks gaussian_inplace float32" in run.output
+    assert 'levels = ["training", "inference"]' in run.output
 
 
 def test_init_profile_overwrites_nothing(tmp_path, capsys):

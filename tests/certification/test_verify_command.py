@@ -3,10 +3,9 @@
 import contextlib
 import json
 import shutil
-import tarfile
 
 import pytest
-from real_bundle import KEPT
+from real_bundle import unpacked
 
 from conformance.certification import bundle, summary
 from conformance.certification.mustpass import VERSION
@@ -23,7 +22,8 @@ GOLDEN = {"requirement": "GOLD-BITS", "op": "gaussian", "dtype": "float32"}
 
 
 def rehash(folder):
-    lines = [f"{bundle.sha256(folder / name)}  {name}\n" for name in sorted(bundle.FILES)]
+    names = [*bundle.FILES, *(str(path.relative_to(folder)) for path in folder.glob("golden/*/*"))]
+    lines = [f"{bundle.sha256(folder / name)}  {name}\n" for name in sorted(names)]
     (folder / bundle.SUMS).write_text("".join(lines))
 
 
@@ -60,8 +60,8 @@ def unsupported(result, cause, lacks=""):
 def verify(capsys, monkeypatch):
     monkeypatch.setattr(summary, "SHOWN", 1000)
 
-    def run(folder):
-        status = main(["verify", str(folder)])
+    def run(folder, *options):
+        status = main(["verify", str(folder), *options])
         return status, "".join(capsys.readouterr())
 
     return run
@@ -103,14 +103,70 @@ def test_a_later_release_without_paddle_verifies_it(copy, release, cli, tmp_path
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_kept_bundle_of_each_list_still_verifies(version, tmp_path, verify):
-    path = KEPT / f"bundle-{version}.tar.xz"  # made by real_bundle.py
-    with tarfile.open(path) as archive:
-        for member in filter(tarfile.TarInfo.isfile, archive):
-            (tmp_path / member.name.rpartition("/")[2]).write_bytes(
-                archive.extractfile(member).read()
-            )
-    status, output = verify(tmp_path)
-    assert status == 0, output
+    folder = unpacked(version, tmp_path)
+    status, output = verify(folder)
+    assert (status, output.partition(":")[0]) == (0, "CERTIFIED"), output
+    assert verify(folder, "--require=core", "--require=randn:fp64")[0] == 0
+    status, output = verify(folder, "--require=training")
+    assert (status, output.partition(":")[0]) == (1, "REFUSED"), output
+    assert "dropout float16: its kernel is not on the device" in output
+
+
+def test_a_golden_that_is_edited_added_or_gone(copy, rejection):
+    (path,) = copy.glob("golden/*/gaussian.json")
+    shutil.copy(path, path.with_name("uniform.json"))
+    assert "uniform.json: does not have the hash" in rejection(copy)
+    rehash(copy)
+    assert "does not hold the goldens that bundle.json names" in rejection(copy)
+    path.unlink()
+    assert "gaussian.json: is missing" in rejection(copy)
+
+
+def test_a_waived_must_is_outside_the_scope(copy, verify):
+    """One waiver names two requirements, and hides a generator that never advances."""
+    stuck = {"symptom": "identical", "message": "a call repeats\nequal streams: 15", "figures": {}}
+    replace_in(copy / bundle.PROFILE, '"DIST-TAILS"', '["DIST-TAILS", "seed-advance"]')
+    replace_in(copy / bundle.PROFILE, 'dtype = "float64"', 'dtype = "float32"')
+    with forged(copy) as report:
+        report["waivers"][0]["scope"] = "DIST-TAILS,SEED-ADVANCE gaussian float32"
+        (waived,) = pick(report, **{**CORE, "requirement": "SEED-ADVANCE"})
+        waived.update(FAILURE, outcome="waived", waiver=0, findings=[stuck])
+    status, output = verify(copy)
+    first = output.partition("\n")[0]
+    assert status == 0
+    assert first.startswith("PARTLY CERTIFIED, WITH WAIVED FAILURES") and "core NOT MET" in first
+    page = (copy / bundle.CERTIFICATE).read_text()
+    for text in (output, page):
+        assert "SEED-ADVANCE gaussian float32: a call repeats; equal streams: 15" in text
+        assert "more than a year" in text
+    assert "core: NOT MET" in page and "a MUST is waived: gaussian in float32" in page
+    answers = {"core": 1, "gaussian": 1, "gaussian:fp32": 1, "gaussian:fp64": 0, "normal_": 0}
+    assert {need: verify(copy, f"--require={need}")[0] for need in answers} == answers
+
+
+@pytest.mark.parametrize(
+    ("need", "status"),
+    [
+        (" Core", 0),
+        ("dropout", 1),
+        ("gaussian:int32", 1),
+        ("trainig", 2),
+        ("gaussian:", 2),
+        ("", 2),
+    ],
+)
+def test_what_is_required(need, status, copy, verify):
+    assert verify(copy, f"--require={need}")[0] == status
+
+
+def test_a_fallback_is_no_pass(copy, rejection):
+    with forged(copy) as report:
+        victim = pick(report, requirement="DISPATCH-FALLBACK", op="dropout", dtype="float32")[0]
+        assert victim["defects"] == ["P2"]
+        unsupported(victim, "")
+        del victim["unsupported"]
+        victim["outcome"] = "passed"
+    assert f"{victim['id']}: cannot be passed" in rejection(copy)
 
 
 @pytest.mark.parametrize("name", [*bundle.FILES, bundle.SUMS])
@@ -340,7 +396,7 @@ def test_waivers_are_judged_on_the_day_of_the_run(copy, verify, rejection):
         waived = pick(report, **WAIVABLE)[0]
         waived.update(FAILURE, outcome="waived", waiver=0)
     assert verify(copy)[0] == 0
-    assert ", with waivers</h1>" in (copy / bundle.CERTIFICATE).read_text()
+    assert "<h1>PARTLY CERTIFIED, WITH WAIVED FAILURES" in (copy / bundle.CERTIFICATE).read_text()
     with forged(copy) as report:
         report["run"]["started"] = "2020-03-01T00:00:00+00:00"
     output = rejection(copy)

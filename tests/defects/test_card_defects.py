@@ -30,10 +30,10 @@ ROWS = [
     ("G20", "DIST-HARD/whole-law/poisson/float64/past-uint32", "y / 2"),
     ("G21", "INDEP-OPS/tall-batch/multinomial/float32/weighted", "np.sort(y, axis=0)"),
 ]
-# The model's randperm is slow over so many calls, so only the permutations of five are drawn.
+# The model's randperm is slow over so many calls, so only the permutations of two are drawn.
 FEWER_SHUFFLES = """
 from conformance.cases import test_series
-undo.enter_context(mock.patch.object(test_series, "SHORT_SHUFFLES", {5: 8}))
+undo.enter_context(mock.patch.object(test_series, "SHORT_SHUFFLES", {2: 24}))
 """
 
 

@@ -17,7 +17,7 @@ def setup(name, replacement):
 # Defect, and another fault in its pinned case's cell. The defect itself is this Paddle's own.
 OTHER_FAULTS = {
     "C34": {"then": "y * (rng.random(y.shape) < 0.9)"},
-    "C35": {"call": "x.add_(paddle.to_tensor(np.eye(8, 4, dtype='float32')))"},
+    "C35": {"call": "x[:1].scale_(0.5)"},
     "C36": {"call": "x"},
     "C37": {"then": "y * (rng.random(y.shape) < 0.5)"},
     "C38": setup(f"{MODEL}.Gamma.rsample", "lambda d, s: real(d, s) + d.concentration * 0"),
@@ -29,7 +29,7 @@ OTHER_FAULTS = {
     "C44": setup("paddle.io.RandomSampler.__iter__", "lambda s: iter(rng.permutation(len(s)))"),
     "C45": setup("paddle.nn.functional.dropout", "lambda x: x * (paddle.arange(256.0) > 9).astype(x.dtype)"),
     "C46": {"setup": "from conformance.backend.probes import states\n"
-            + patched("states.to_static", "lambda *_: lambda *_: [rng.random(256, 'float32')]")},
+            + patched("states.to_static", "mock.Mock(return_value=lambda *_: [rng.random(256, 'f')])")},
     "C47": {"call": "np.roll(x.numpy(), 1 + rng.integers(len(x) - 1))"},
     "C48": {"call": "paddle.nn.functional.dropout(x, {p}, axis=0)"},
     "C49": {"then": "y / 2"},

@@ -12,16 +12,16 @@ from conformance.backend.lazy import Dataset, Layer, paddle
 SCALE = 3
 
 
-def exchange(rank, count, given, step):
-    paddle.distributed.init_parallel_env()
-    gathered = []
+def exchange(given, step):
+    rank, gathered = paddle.distributed.get_rank(), []
     paddle.distributed.all_gather(gathered, paddle.to_tensor([given + step * rank]))
-    return [paddle.distributed.get_rank(), count, [value.item() for value in gathered]]
+    return [rank, [value.item() for value in gathered]]
 
 
-def last_rank_ends(rank, count, how):
-    """The others wait for ever, as they would in a collective call."""
-    if rank == count - 1 and how:
+def last_rank_ends(how):
+    """The other waits for ever, as it would in a collective call."""
+    if paddle.distributed.get_rank():
+        time.sleep(1)
         os.kill(os.getpid(), getattr(signal, how))
     time.sleep(3600)
 

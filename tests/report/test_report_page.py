@@ -1,6 +1,10 @@
 """The page, in a real browser."""
 
+import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -8,6 +12,7 @@ from report_samples import BITS, KEPT, KNOWN, LAG, LAW, WAIVED, case, copies, ke
 
 from conformance.cli import main
 from conformance.report import gallery, page, plots
+from conformance.report.groups import grouped
 from conformance.report.model import assemble, write_report
 from conformance.report.store import read_report
 
@@ -56,20 +61,74 @@ def test_verdicts_failures_filters_and_details(opened):
         *("host_npu:0", "✗", "NO", "✗", "NO", "✓", "yes")
     ]
     assert tab.locator("section").first.get_attribute("id") == "failures"
-    assert tab.locator("#failures img").evaluate("image => image.naturalWidth") == 960
+    expect(tab.locator("#failures svg circle.outside").first).to_be_visible()
     tab.select_option("#outcome", "red")
     assert listed(tab) == [BITS, LAG]
     tab.select_option("#area", "golden")
     row = case(report, BITS)["picture"]["rows"][0]
     expect(tab.locator("#list tbody tr").first).to_contain_text(row["expected"] + row["seen"])
-    tab.locator("#grids button", has_text="known").click()
+    tab.locator("#grids a", has_text="extreme").click()
+    expect(tab.locator("#meanings")).to_contain_text("C5: random_ favours")
     assert listed(tab) == [KNOWN]
+    expect(tab.locator("#cases h2")).to_be_focused()
+    expect(tab.locator("#list svg circle.outside").first).to_be_visible()
+    tab.click("#clear")
     tab.fill("#text", "APART shifted")
     assert listed(tab) == [LAG]
-    expect(tab.locator("#list img")).to_be_visible()
     expect(tab.locator("#list")).to_contain_text("INDEP-LAG MUST")
     expect(tab.locator("#list")).to_contain_text(f"--rng-case {LAG} --rng-seed 2026")
     assert tab.locator(".repro").text_content() == case(report, LAG)["repro"]
+
+
+def test_an_address_survives_reload_and_back(opened):
+    tab = opened(kept())
+    everything = listed(tab)
+    tab.select_option("#outcome", "red")
+    tab.locator("#list summary").last.click()
+    tab.reload()
+    expect(tab.locator("#list details[open] summary")).to_contain_text(LAG)
+    tab.select_option("#op", "random")
+    assert listed(tab) == []
+    tab.go_back()
+    expect(tab.locator("#op")).to_have_value("")
+    assert (tab.input_value("#outcome"), listed(tab)) == ("red", [BITS, LAG])
+    tab.go_back()
+    expect(tab.locator("#outcome")).to_have_value("")
+    assert listed(tab) == everything
+
+
+def test_search_knows_aliases_and_whole_defect_ids(opened):
+    tab = opened(kept({LAW: {"outcome": "known-defect", "defects": ["C50"]}}))
+    for words, found in {"c5": [KNOWN], "C50": [LAW], "paddle.randn FP32 c50": [LAW]}.items():
+        tab.fill("#text", words)
+        assert listed(tab) == found
+
+
+def test_a_std_off_by_one_percent_is_drawn_outside_and_its_program_runs(
+    opened, suite, zoo_plugin, tmp_path
+):
+    profile = tmp_path / "profile.toml"
+    profile.write_text('format = 1\ndevice = "host_npu"\nvariables = ["ZOO_FAULT"]\n')
+    options = ("--rng-device=host_npu", f"--rng-case={LAW.replace('cpu', 'host_npu:0')}")
+    run = suite(
+        *options, f"--rng-profile={profile}", env=zoo_plugin | {"ZOO_FAULT": "std_too_wide"}
+    )
+    tab = opened(run.report)
+    tab.set_viewport_size({"width": 390, "height": 800})
+    expect(tab.locator("#failures h3")).to_contain_text("the spread is too wide")
+    expect(tab.locator(".finding")).to_contain_text("expected 2.000 ± 0.008")
+    mark, allowed = (
+        tab.locator(f"#failures {s}").bounding_box() for s in ("circle.outside", ".allowed")
+    )
+    assert allowed["x"] + allowed["width"] < mark["x"] < 390
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    tab.click("#failures >> text=Copy it as a shell command")
+    expect(tab.locator("#failures >> text=Copied")).to_be_visible()
+    command = tab.evaluate("navigator.clipboard.readText()")
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for text, status in {command: 1, command.replace("std_too_wide", ""): 0}.items():
+        assert subprocess.run(["bash", "-c", text], env=path, cwd=tmp_path).returncode == status
 
 
 def test_names_reasons_and_messages_stay_text(opened):
@@ -102,14 +161,10 @@ def test_diff_puts_the_changes_first(opened, tmp_path):
     expect(opened().locator("section").first).to_contain_text(f"passed -> unsupported: {MARKUP}")
 
 
-def test_each_sample_is_drawn_once_up_to_the_cap_and_known_defects_never(monkeypatch):
-    monkeypatch.setattr(gallery, "MOST_OF_FAILURES", 2)
-    report = copies(KNOWN, 3, outcome="failed")
-    assert page.render(report).count("<img ") == 2
-    for result in report["results"]:
-        result["params"] = "one"
-    assert page.render(report).count("<img ") == 1
-    assert page.render(copies(KNOWN, 3)).count("<img ") == 0
+def test_png_pictures_are_one_for_each_sample():
+    results = copies(KNOWN, 3)["results"]
+    assert len(gallery.pictures(grouped(results), 2)) == 2
+    assert len(gallery.pictures(grouped({**r, "params": "one"} for r in results), 2)) == 1
 
 
 def test_the_plots_show_the_figures_of_the_result():

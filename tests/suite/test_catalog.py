@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from conformance.catalog.apis import covered, subject_names
 from conformance.catalog.case import Case
 from conformance.catalog.defects import DEFECTS
 from conformance.catalog.defects.record import LAYERS
@@ -17,12 +18,14 @@ from conformance.catalog.op import RANDOM, Cell
 from conformance.catalog.ops import KERNELS, OPS, cells, op_names
 from conformance.catalog.requirements import REQUIREMENTS
 from conformance.catalog.target import Target
+from conformance.certification.mustpass import MustPass
 from conformance.report.text import cell_outcome
 from conformance.runner.matrix import cases_for, specs
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 CPU = Target(Device("cpu"), "3.3.1", "", "", datetime.date(2026, 1, 1))
 CASES = cases_for(CPU, "deep")
+ON_A_PLUGIN = cases_for(replace(CPU, device=Device("npu")), "deep")
 
 
 def test_every_requirement_has_a_case():
@@ -48,7 +51,35 @@ def test_every_parameter_set_is_judged():
 
 def test_every_random_op_is_swept():
     swept = {case.op for case in CASES if case.requirement == "DIST-SWEEP"}
-    assert swept == {op.name for op in OPS.values() if RANDOM in op.traits}
+    assert swept >= {op.name for op in OPS.values() if RANDOM in op.traits and not op.thin}
+
+
+def test_each_api_is_named_in_its_ops_calls():
+    for op in OPS.values():
+        forms = [params.form or op.form for params in op.params]
+        assert not [api for api in op.apis if not any(f"{api}(" in f.call for f in forms)], op.name
+
+
+def test_the_catalog_calls_nearly_every_api():
+    """A scan of Paddle 3.3.1 found 145, of which four need a GPU's fused kernels."""
+    assert len({name.replace(".Tensor.", ".") for name in covered()}) >= 141
+
+
+@pytest.mark.parametrize(
+    "family", ["distribution", "io", "fleet", "rnn", "attention", "fused", "init"]
+)
+def test_a_family_and_each_of_its_apis_can_be_selected(family):
+    names = subject_names()
+    members = resolve_names("op", [family.upper()], names)
+    assert {name for name, op in OPS.items() if op.family == family} <= set(members) != set()
+    for api, own in covered().items():
+        assert set(own) <= set(resolve_names("op", [api], names))
+
+
+def test_a_released_name_still_means_its_op_in_a_profile():
+    for word, ops in MustPass.load(1).vocabulary.spellings.items():
+        assert resolve_names("op", [word], op_names()) == ops
+        assert set(ops) <= set(resolve_names("op", [word], subject_names()))
 
 
 def test_core_cells_without_a_kernel_are_shown():
@@ -58,7 +89,7 @@ def test_core_cells_without_a_kernel_are_shown():
 
 @pytest.mark.parametrize("defect", DEFECTS.values(), ids=DEFECTS)
 def test_defect_names_real_things(defect):
-    assert defect.pinned_case("cpu") in CASES
+    assert defect.pinned_case("cpu") in CASES or defect.pinned_case("npu:0") in ON_A_PLUGIN
     assert set(defect.layer.split()) <= set(LAYERS)
     for sign in defect.signs:
         assert set(sign.requirements.split()) <= set(REQUIREMENTS)

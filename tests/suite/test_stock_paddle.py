@@ -50,7 +50,10 @@ def test_output_has_header_grid_and_each_defect(stock):
     assert f"Paddle {NEWEST}" in stock.output
     assert "devices: cpu" in stock.output
     row = next(line for line in stock.output.splitlines() if line.startswith("gaussian_inplace "))
-    assert row.split()[1:4] == ["n/a", "n/a", "known"]
+    assert row.split()[1:5] == ["n/a", "n/a", "should", "extreme"]
+    words = {line.split()[0]: line.split()[1:] for line in stock.output.splitlines() if line}
+    assert (words["randint"][:2], words["rnn"][1:3]) == (["ok", "ok"], ["wrong", "C34"])
+    assert len(stock.output.partition("Paddle RNG conformance")[2].splitlines()) < 140
     assert [d.id for d in ON_STOCK if d.strict_on and d.title not in stock.output] == []
 
 
@@ -63,19 +66,36 @@ def test_junit_has_every_case(stock):
 
 def test_defects_are_found_by_general_cases_too(stock):
     general = {d for r in stock.all if "pinned-" not in r["id"] for d in r.get("defects", ())}
-    by_chance = {"C1", "C2", "C11", "C19", "C29"}
+    by_chance = {"C1", "C2", "C11", "C19", "C29", "C43", "C59"}
     assert {defect.id for defect in ON_STOCK} - by_chance <= general
 
 
 def test_every_known_defects_program_exits_1(stock, python, tmp_path):
     """A race may not show again."""
-    known = [r for r in stock.all if r["outcome"] == "known-defect" and "C11" not in r["defects"]]
+    known = [r for r in stock.all if r["outcome"] == "known-defect"]
+    known = [r for r in known if not {"C11", "C43"} & set(r["defects"])]
     assert {d.id for d in ON_STOCK if d.strict_on} <= {d for r in known for d in r["defects"]}
     assert not [r["id"] for r in known if "conformance" in r["repro"]]
     (tmp_path / "programs.json").write_text(json.dumps({r["id"]: r["repro"] for r in known}))
     run = python(Path(__file__).with_name("run_programs.py"), tmp_path / "programs.json")
     statuses = json.loads(run.output.splitlines()[-1])
     assert statuses == dict.fromkeys((r["id"] for r in known), 1)
+
+
+def test_every_snippet_fails_on_the_paddle_that_has_its_defect(python, tmp_path):
+    """C7 and C12 end their process, and run_programs.py gives 2 for an exception."""
+    certain = [d for d in ON_STOCK if "cpu" in d.strict_on and not d.by_chance and d.id != "C12"]
+    programs = {d.id: f"import numpy as np, paddle\n{d.snippet}" for d in certain}
+    (tmp_path / "programs.json").write_text(json.dumps(programs))
+    run = python(Path(__file__).with_name("run_programs.py"), tmp_path / "programs.json")
+    statuses = json.loads(run.output.splitlines()[-1])
+    assert [name for name, status in statuses.items() if not status] == []
+
+
+def test_two_ranks_ran_and_the_left_out_apis_are_shown(stock):
+    assert {r["outcome"] for r in stock.all if "ranks" in r["id"]} == {"passed"}
+    (scan,) = stock.results(id="CONTRACT-COVERAGE/every-api/-/-/-/cpu")
+    assert "fused_multi_transformer" in scan["detail"]
 
 
 def test_only_cases_that_say_so_spend_the_budget(stock):

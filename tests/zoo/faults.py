@@ -417,7 +417,7 @@ MISTAKES = {
     "unwritten-tail": "odd_tail_unwritten last_unwritten large_unwritten partial_tile_unwritten "
     "two_axes_written",
     "period": "repeated_blocks repeated_halves repeated_past_four_million call_counter_wraps "
-    "coin_alternates",
+    "coin_alternates attention_rows_share_a_mask",
     "overlap": "calls_overlap calls_shifted_by_one",
     "std-as-variance": "std_as_variance",
     "scale": "std_too_wide half_std_too_wide complex_variance_not_halved middle_sizes_too_wide "
@@ -487,6 +487,8 @@ PROCESS_FAULTS: list[Mishap] = [
     Mishap("exits_at_once", GAUSSIAN),
     # During a call with no elements, another process sends SIGKILL, or the signal in ZOO_SIGNAL.
     Mishap("killed_from_outside", GAUSSIAN),
+    # uniform is Paddle's CPU kernel, run on the host.
+    Mishap("copies_cpu_code", "host_uniform"),
     # Asking for the properties of card 0 aborts.
     Mishap("first_card_dies", ""),
     # Other users have left no block of 1 MiB free on the card.

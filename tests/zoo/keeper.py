@@ -18,8 +18,8 @@ from conformance.runner.supervisor import Supervisor
 BY_NAME = {fault.name: fault for fault in FAULTS}
 # Paddle reads the table of kernels once, so a fault in it needs a process of its own.
 IN_THE_REGISTRY = {"DISPATCH-DEVICE", "CONTRACT-REGISTERED", "CONTRACT-COVERAGE"}
-# The zoo has these kernels only while one of their faults is chosen.
-ONLY_WHEN_FAULTY = {"binomial", "dirichlet", "gumbel_softmax", "rrelu"}
+# The zoo has these kernels, or some of their dtypes, only while one of their faults is chosen.
+ONLY_WHEN_FAULTY = {"binomial", "dirichlet", "gumbel_softmax", "randperm", "rrelu"}
 DEATHS = ("crashed", "timed-out")
 
 

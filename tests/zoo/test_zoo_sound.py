@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from unittest import mock
 
+from faults import NORM
 from keeper import plan_on, results_of
 
 from conformance.catalog.devices import MANDATORY
@@ -22,10 +23,13 @@ def blamed(results):
 
 def test_the_zoo_is_green_and_judged_in_every_area(zoo_plugin):
     """Its kernels are the example's, and some more."""
-    ops = [name for name in OPS if not name.startswith("initializer")]
-    plan = plan_on(zoo_plugin, op=ops, dtype=["fp32", "int64"])
-    results = results_of(plan, zoo_plugin)
-    results += results_of(plan_on(zoo_plugin, op=["helpers"]), zoo_plugin)
+    # The example's certificate covers the core, and the ops that are built on it.
+    ops = [name for name, op in OPS.items() if not op.wraps and name not in CORE]
+    results = results_of(plan_on(zoo_plugin, op=ops, dtype=["fp32", "int64"]), zoo_plugin)
+    others = ["helpers", "recompute", "tracker", "attention"]
+    results += results_of(plan_on(zoo_plugin, op=others), zoo_plugin)
+    judged = {r["op"] for r in results if r["outcome"] == "passed"}
+    assert judged >= {"flash_attn", "flash_attn_varlen_qkvpacked", "top_p_sampling", NORM}
     assert not blamed(results)
     assert {r["area"] for r in results if r["outcome"] == "passed"} == set(AREAS) - {"golden"}
     # A kernel that a graph sends to the CPU would draw the CPU's stream there.

@@ -10,6 +10,17 @@
 
 namespace zoo {
 
+// A uniform as Paddle's CPU kernel draws it, with the engine of this device's generator.
+template <typename T, typename Context>
+void UniformOnHost(const Context& context, const phi::IntArray& shape, phi::DataType,
+                   const phi::Scalar& min, const phi::Scalar& max, int seed, DenseTensor* out) {
+  std::mt19937_64 own(seed);
+  std::mt19937_64& engine = seed ? own : *context.GetGenerator()->GetCPUEngine();
+  std::uniform_real_distribution<T> law(min.to<float>(), max.to<float>());
+  T* values = context.template Alloc<T>(&out->Resize(common::make_ddim(shape.GetData())));
+  std::generate_n(values, out->numel(), [&] { return law(engine); });
+}
+
 template <typename T, typename Context>
 void Randint(const Context& context, int low, int high, const phi::IntArray& shape, phi::DataType,
              DenseTensor* out) {

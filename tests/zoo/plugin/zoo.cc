@@ -1,5 +1,7 @@
 // The example plug-in as it is. At load time, before Paddle reads the table of kernels, those of
 // the faulty op are swapped for their stand-ins.
+#include <dlfcn.h>
+
 #include "faulty_kernels.h"
 #include "fused_kernels.h"
 #include "helper_kernels.h"
@@ -41,11 +43,11 @@ ADD(faulty_dropout, Dropout, float, double) {
 ADD(faulty_dropout_grad, DropoutGrad, float, double) {}
 ADD(faulty_top_p_sampling, FaultyTopP, float) {}
 
+ADD(faulty_host_uniform, UniformOnHost, float) {}
 ADD(poisson, Poisson, float, double) {}
 ADD(poisson_grad, PoissonGrad, float, double) {}
 ADD(exponential, Exponential, float, double) {}
 ADD(flash_attn, FlashAttn, float16, bfloat16) {}
-ADD(flashmask_attention, FlashAttn, float16) {}  // which a CPU build of Paddle cannot call
 ADD(flash_attn_varlen_qkvpacked, FlashVarlen, float16, bfloat16) {}
 ADD(fused_bias_dropout_residual_layer_norm, FusedNorm, float16, float) {}
 
@@ -76,6 +78,8 @@ void UseStandIns(phi::KernelNameMap& kernels) {
 }
 
 void SpoilRegistration(phi::KernelNameMap& kernels) {
+  if (active == copies_cpu_code) Rename(kernels, "host_uniform", "uniform");
+  if (const char* library = std::getenv("ZOO_LIBRARY")) dlopen(library, RTLD_NOW);
   if (active == kernel_missing) kernels.erase(kChosen.op);
   if (active == backward_kernel_missing) kernels.erase(kChosen.op + "_grad");
   if (active == kernel_misspelt) Rename(kernels, kChosen.op, "gaussian_inpalce");
