@@ -88,6 +88,7 @@ def _described(devices: list[Device], child: Child) -> list[Device]:
 
 
 def open_device(device: Device) -> None:
+    os.environ.setdefault(*flags.PORTABLE_MKL)  # read at MKL's first call
     paddle.set_device(device.name)
     paddle.set_flags({name: value for name, (value, _) in flags.OVERRIDDEN.items()})
 

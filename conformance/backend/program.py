@@ -14,7 +14,7 @@ from typing import Any
 
 from conformance.backend.lazy import STAND_INS
 from conformance.catalog.devices import Device
-from conformance.catalog.flags import OVERRIDDEN
+from conformance.catalog.flags import OVERRIDDEN, PORTABLE_MKL
 
 _SET_UP = """\
 import os
@@ -83,6 +83,7 @@ class Transcript:
         chosen = dict(flag.split("=", 1) for flag in device.flags)
         chosen |= {name: str(int(OVERRIDDEN[name][0])) for name in chosen if name in OVERRIDDEN}
         flags = "".join(f"os.environ[{name!r}] = {value!r}\n" for name, value in chosen.items())
+        flags += f"os.environ.setdefault{PORTABLE_MKL}\n" * (device.kind == "cpu")
         set_up = _SET_UP.format(sound=sound, flags=flags, present=present, name=device.name)
         definitions = sorted(self.definitions, key=lambda text: not text.startswith("import "))
         return "\n\n\n".join([set_up, *definitions, "\n".join(self.lines)]) + "\n"

@@ -25,6 +25,10 @@ OVERRIDDEN = {
     "FLAGS_enable_api_kernel_fallback": (True, "only the kernel under test must run on the device"),
 }
 
+# MKL picks its code by processor, and an fp64 softmax on Intel's then differs from one on AMD's in
+# the last bit. This is its mode for the same results everywhere.
+PORTABLE_MKL = ("MKL_CBWR", "COMPATIBLE")
+
 
 class Gap(NamedTuple):
     """Cases that are `unsupported` while a flag is set. An empty field allows any."""

@@ -19,6 +19,18 @@ from conformance.report.order import in_order, telling
 IN_THE_STREAM = ("not-advanced", "seed-ignored", "unwritten-tail", "period", "overlap")
 IN_THE_VALUES = ("std-as-variance", "scale", "shift", "modulo-bias", "precision", "clipped-tail")
 _ENDINGS = {"crashed": "the kernel kills its process", "timed-out": "a call does not return"}
+# The requirement whose case shows each kind most plainly.
+_SHOWN_BY = {
+    "missing": "DISPATCH-DEVICE",
+    "not-advanced": "SEED-ADVANCE",
+    "seed-ignored": "SEED-RESEED",
+    "unwritten-tail": "CONTRACT-WRITTEN",
+    "period": "INDEP-BLOCKS",
+    "overlap": "INDEP-CALLS",
+    "precision": "DIST-PRECISION",
+    "clipped-tail": "DIST-TAILS",
+    **dict.fromkeys(("std-as-variance", "scale", "shift"), "DIST-MOMENTS"),
+}
 _KINDS = ("missing", *_ENDINGS, *IN_THE_STREAM, *IN_THE_VALUES, "")
 
 
@@ -31,9 +43,11 @@ class Cause:
     # The most telling first.
     results: list[Result]
 
-    @property
+    @cached_property
     def lead(self) -> Result:
-        return self.results[0]
+        first = self.results[0]
+        alike = (r for r in self.results if r["op"] == first["op"] and _kind(r) == self.kind)
+        return next((r for r in alike if r["requirement"] == _SHOWN_BY.get(self.kind)), first)
 
     @cached_property
     def _words(self) -> tuple[str, str]:

@@ -134,7 +134,7 @@ def test_a_written_profile_reads_back(read, name, cells):
 def test_the_commented_examples_are_valid(read):
     text = profile_text(Target(Device("npu"), "3.3.1", "", "", datetime.date(2026, 1, 1)), [])
     lines = [
-        line.removeprefix("# ") if " = " in line or "[[" in line else line
+        line.removeprefix("# ") if " = " in line or line.startswith("# [") else line
         for line in text.splitlines()
     ]
     profile = read("\n".join(lines))

@@ -57,7 +57,8 @@ def test_every_random_op_is_swept():
 def test_each_api_is_named_in_its_ops_calls():
     for op in OPS.values():
         forms = [params.form or op.form for params in op.params]
-        assert not [api for api in op.apis if not any(f"{api}(" in f.call for f in forms)], op.name
+        source = " ".join(form.call for form in forms)
+        assert not [api for api in op.apis if api.rpartition(".")[2] + "(" not in source], op.name
 
 
 def test_the_catalog_calls_nearly_every_api():

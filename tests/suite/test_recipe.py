@@ -6,6 +6,7 @@ from pathlib import Path
 PAGE = Path(__file__).resolve().parents[2] / "docs/repeating.md"
 TRAINING = """
 import sys
+from pathlib import Path
 
 class Noisy(paddle.io.Dataset):
     def __len__(self):
@@ -31,11 +32,11 @@ def epoch(model):
 
 if sys.argv[1] == "whole":
     assert epoch(start(2)) != epoch(start(1)) == epoch(model := start(1))
-    paddle.save([model.state_dict(), random_state()], "checkpoint")
+    paddle.save(model.state_dict(), "weights")
+    Path("state").write_bytes(random_state())
 else:
-    weights, state = paddle.load("checkpoint")
-    (model := start(0)).set_state_dict(weights)
-    restore(state)
+    (model := start(0)).set_state_dict(paddle.load("weights"))
+    restore(Path("state").read_bytes())
 print(epoch(model))
 """
 

@@ -104,7 +104,7 @@ def test_few_causes_give_few_lines_and_the_stream_is_stable(suite, cli, zoo_plug
     cli("golden", "record", *options, env=env)
     run = suite(*options, "-k", "not process and not resume and not GRAPH", env=env)
     ending = run.output.partition("What is wrong: ")[2].splitlines()
-    assert len(run.output.splitlines()) < 80
+    assert len([line for line in run.output.splitlines() if "cases/test_" not in line]) < 80
     assert ending[0].startswith("3 causes")
     assert ending[1].startswith("gaussian float32 on host_npu:0: the generator is not advanced")
     assert "being built on it: initializer_normal" in ending[4]

@@ -10,7 +10,7 @@ function shape(parent, tag, attributes, text = "") {
 }
 
 function canvas(parent, height, caption) {
-  add(parent, "p", caption);
+  if (!parent.closest("[data-lead]")?.previousElementSibling.textContent.includes(caption)) add(parent, "p", caption);
   return shape(parent, "svg", { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": caption });
 }
 
@@ -64,7 +64,8 @@ function histogram(parent, { edges, seen, expected, n, finite, centre, spread },
   shape(svg, "path", { d: stairs(drawn), class: "drawn" });
   shape(svg, "path", { d: stairs(right), class: "expected" });
   const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => edges[0] + share * (edges.at(-1) - edges[0]));
-  const names = apart(ticks.map((z) => centre + spread * z));
+  const round = (x) => +x.toFixed(Math.min(100, Math.max(0, 1 - Math.floor(Math.log10(spread)))));
+  const names = apart(ticks.map((z) => round(centre + spread * z)));
   ticks.forEach((z, i) => (i % 2 === 0 || names[i].length < 7) && label(svg, x(z), 135, names[i]));
 }
 
