@@ -37,9 +37,10 @@ class Run:
 
 def run_python(*arguments, env=None, cwd=ROOT, folder=None):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+    search = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, *map(str, arguments)],
-        env={**inherited, "PYTHONPATH": str(ROOT), **(env or {})},
+        env={**inherited, "PYTHONPATH": search, **(env or {})},
         cwd=cwd,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

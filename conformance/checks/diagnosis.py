@@ -52,7 +52,9 @@ def _diagnose(trial: Trial, findings: Sequence[Finding], sampled: bool) -> Mista
         steps += [(plain, _in_seeding), (plain, _unwritten), (plain, _in_sequence)]
         steps += [(plain, _in_a_long_call)] * (trial.case.requirement == "INDEP-BLOCKS")
         steps += [(plain, _in_short_calls)] * (area in ABOUT_VALUES and not sampled)
-    steps += [(trial, _in_sample)] * (area in ABOUT_VALUES and sampled)
+    # A parameter that is rounded to a narrower type would look like a scale or a shift.
+    rounded = trial.case.requirement == "DIST-PARAMETERS"
+    steps += [(trial, _in_sample)] * (area in ABOUT_VALUES and sampled and not rounded)
     steps += [(trial, _in_one_call)] * (area == "independence" and not cell.params.only)
     for own, step in steps:
         beat(trial.transcript)

@@ -10,7 +10,7 @@ from conformance.backend.script import Traced, Unsupported
 from conformance.backend.trial import NoGolden, Trial
 from conformance.catalog import releases
 from conformance.catalog.dtypes import HALF
-from conformance.checks.replay import predicted
+from conformance.checks.replay import first_mismatches, predicted
 from conformance.stats import formats, measures
 from conformance.stats.formats import Array
 from conformance.stats.reading import Reading
@@ -142,7 +142,7 @@ def _compare_recorded(
 def _located(trial: Trial, y: Array, number: int, scenario: goldens.Scenario) -> str:
     """A digest cannot say where a run differs, but a model of the stream can."""
     if modelled := _predict(trial, scenario, cuda_only=False):
-        wrong, expected, _ = _against(modelled[number], y)
+        wrong, expected, _ = _against(trial, modelled[number], y)
         if len(wrong):
             return f"; by the model, {_difference(trial, int(wrong[0]), y, expected[0])}"
         return "; the values agree with the stream model within its tolerance"
@@ -176,14 +176,14 @@ def _engine(trial: Trial) -> str | None:
     return trial.target.engine(trial.cell.form.kernel, trial.cell.kernel_dtype)
 
 
-def _against(output: Output, y: Array) -> tuple[Array, Array, Array]:
+def _against(trial: Trial, output: Output, y: Array) -> tuple[Array, Array, Array]:
     """Where flat values are outside the model's limits, what it predicts there, and the limits."""
     sample = output.values(0, min(output.size, 1))
     if len(y) != output.size * (2 if np.iscomplexobj(sample) else 1):
         return np.array([0]), sample.real, np.array([sample.real] * 2)
     actual = y.astype(sample.real.dtype).view(sample.dtype)
-    wrong = output.mismatches(actual)[:LEADING]
-    expected = output.values()[wrong] if len(wrong) else sample[:0]
+    wrong = first_mismatches(trial, output, actual)[:LEADING]
+    expected = np.concatenate([sample[:0], *(output.values(at, at + 1) for at in wrong.tolist())])
     if not np.iscomplexobj(sample):
         return wrong, expected, output.limits(wrong)
     # Name the part that is further off.
@@ -196,7 +196,7 @@ def _against(output: Output, y: Array) -> tuple[Array, Array, Array]:
 def _compare_model(trial: Trial, outputs: list[Traced], modelled: list[Output]) -> None:
     trial.judged = True
     for number, (drawn, output) in enumerate(zip(outputs, modelled, strict=True)):
-        wrong, expected, limits = _against(output, drawn.value)
+        wrong, expected, limits = _against(trial, output, drawn.value)
         if len(wrong):
             _differs(trial, drawn, number, wrong, expected, limits[:, 0].tolist())
             return

@@ -15,6 +15,8 @@ def draw_promptly(trial: Trial, may_refuse: bool) -> None:
     ordinary = trial.calls_of(Cell(cell.op, cell.dtype, cell.op.params[0]), "ordinary_")
     before, started = trial.transcript, time.perf_counter()
     trial.run(ordinary.values, 16)
-    limit, trial.transcript = 0.6 + 100 * (time.perf_counter() - started), before
+    # A host that waits for a card spins, also while the card serves another process or a trap.
+    least = 0.6 if trial.on_cpu else 8.0
+    limit, trial.transcript = least + 100 * (time.perf_counter() - started), before
     trial.reseed()
     trial.run(trial.calls.values, 16, may_refuse=may_refuse, cpu_seconds=limit)

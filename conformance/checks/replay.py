@@ -19,10 +19,11 @@ from conformance.backend.tensors import read
 from conformance.backend.trial import Trial
 from conformance.catalog.op import FILLS, Cell, Form
 from conformance.catalog.points import by_name
+from conformance.stats.formats import Array
 from conformance.streams import CpuStream, CudaStream, Output
 
 # Values that are compared between two signs of life.
-STEP = 2**19
+STEP = 2**16
 
 
 def predicted(
@@ -39,6 +40,15 @@ def predicted(
     if make:
         values = by_name(make, {**values, "x": None if x is None or cell.has(FILLS) else read(x)})
     return stream.call(op, cell.dtype, size, values, op_seed)
+
+
+def first_mismatches(trial: Trial, output: Output, actual: Array) -> Array:
+    """In short steps, so that a slow model's time is never charged to the kernel."""
+    for start in range(0, len(actual), STEP):
+        beat(trial.transcript)
+        if len(wrong := output.mismatches(actual[start : start + STEP], start)):
+            return start + wrong
+    return np.array([], np.int64)
 
 
 def is_cuda_stream(trial: Trial) -> bool:
@@ -101,7 +111,5 @@ class _Compared(Trial):
         self.agrees = bool(model and stream.covers(model.op, cell.dtype, op_seed))
         if self.agrees:
             output = predicted(stream, cell, values, x, len(actual), op_seed)
-            for start in range(0, len(actual), STEP):
-                beat(self.transcript)
-                self.agrees &= not len(output.mismatches(actual[start : start + STEP], start))
+            self.agrees = not len(first_mismatches(self, output, actual))
         return y

@@ -90,7 +90,7 @@ def _cell(results: list[Result]) -> Cell:
     cells = list(map(_of_result, results))
     if any(map(lacks_own_kernel, results)):  # other kernels may serve some of its forms
         kept = ("n/a", "advisory", *list(WORDS)[: _RANKS["wrong"]])
-        cells = [cell for cell in cells if cell.word in kept]
+        cells = [Cell("n/a", []), *(cell for cell in cells if cell.word in kept)]
     return _worst(cells)
 
 

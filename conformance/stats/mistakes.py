@@ -44,6 +44,8 @@ def misplaced(x: Array, law: Law, dtype: str) -> Mistake | None:
     mean, std = float(x.mean(dtype="float64")), float(x.std(dtype="float64"))
     if law.whole or law.heavy or not 0 < std < math.inf:
         return None
+    if dtype in ("float32", "float64") and np.isin(x, [x.min(), x.max()]).sum() > RUN:
+        return None  # values that pile up at an end change the std too
     fourth = float(np.mean(((x - mean) / std) ** 4, dtype="float64"))
     # A half type may be rounded in any direction.
     rounding = 2.0 ** (1 - formats.FLOATS[dtype][0]) * (abs(centre) + spread)

@@ -73,6 +73,11 @@ def _without_replacement(generator: Generator, dtype: str, weights: Array, picks
     return _tabulated(np.stack(found))
 
 
+def sorted_bits(size: int) -> int:
+    """How many low bits of its keys randperm sorts by."""
+    return min(math.ceil(math.log2(size - (6 * size**2 + 1) / (12 * math.log(0.9)))), 32)
+
+
 def randperm(generator: Generator, dtype: str, size: int, params: Params, op_seed: int) -> Output:
     """Sorts by the low bits of random keys, and shuffles neighbours whose whole keys are equal.
 
@@ -82,8 +87,7 @@ def randperm(generator: Generator, dtype: str, size: int, params: Params, op_see
         raise ValueError("randperm takes a length from 1 to 2^31 − 1")
     words = Output(size, generator.words(size, 32), tolerance.EXACT).values()
     keys, offset = words % np.uint64(2**32 - 1), generator.advance(size)
-    bits = math.ceil(math.log2(size - (6 * size**2 + 1) / (12 * math.log(0.9))))
-    order = np.argsort(keys % np.uint64(2 ** min(bits, 32)), kind="stable")
+    order = np.argsort(keys % np.uint64(2 ** sorted_bits(size)), kind="stable")
     starts = np.flatnonzero(np.diff(keys[order].astype(np.int64), prepend=-1))
     lengths = np.diff(starts, append=size)
     starts, last = starts[lengths > 1], lengths[lengths > 1] - 1

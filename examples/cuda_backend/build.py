@@ -23,6 +23,7 @@ BLANKED = [
     "kernels/funcs/broadcast_function.h",
     "kernels/funcs/elementwise_functor.h",
     "kernels/funcs/functors.h",
+    "kernels/funcs/layer_norm_impl.cu.h",
     "kernels/funcs/reduce_function.h",
     "kernels/funcs/reduce_functor.h",
     "kernels/reduce_sum_kernel.h",

@@ -3,9 +3,13 @@
 The model stands in for the kernels here. That tests the cases and the rules, and no device.
 """
 
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 from conformance.catalog.case import Case
+from conformance.catalog.defects.stream_predictions import sorts_by_few_bits
 
 MODEL = {"layer": "cuda", "modelled": True}
 # Each keeps the defect, and adds a fault of its own.
@@ -30,11 +34,6 @@ ROWS = [
     ("G20", "DIST-HARD/whole-law/poisson/float64/past-uint32", "y / 2"),
     ("G21", "INDEP-OPS/tall-batch/multinomial/float32/weighted", "np.sort(y, axis=0)"),
 ]
-# The model's randperm is slow over so many calls, so only the permutations of two are drawn.
-FEWER_SHUFFLES = """
-from conformance.cases import test_series
-undo.enter_context(mock.patch.object(test_series, "SHORT_SHUFFLES", {2: 24}))
-"""
 
 
 @pytest.mark.parametrize(("defect", "name", "other"), ROWS, ids=[row[0] for row in ROWS])
@@ -46,11 +45,13 @@ def test_different_fault_same_cell(judge, defect, name, other):
     assert f"this is not known defect {defect}" in verdict.detail
 
 
-def test_g22_is_the_models_leaning_and_no_other(judge):
-    name = "DIST-PERMUTATION/short/randperm/float32/whole"
-    assert judge(name, **MODEL, setup=FEWER_SHUFFLES).defects == ["G22"]
-    sorting = "np.sort(y) if rng.random() < 0.1 else y"
-    assert judge(name, layer="cuda", then=sorting).outcome == "failed"
+def test_g22_is_a_stable_sort_by_so_many_bits_and_no_other_leaning():
+    def excused(n, keys):
+        rows = np.random.default_rng(1).integers(keys, size=(2**17, n)).argsort(kind="stable")
+        return sorts_by_few_bits(SimpleNamespace(subjects=(rows,), alpha=1e-9))
+
+    assert [excused(2, keys) for keys in (32, 8, 2**30)] == [True, False, False]
+    assert [excused(5, keys) for keys in (256, 16)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -68,3 +69,11 @@ def test_rocm_has_g1_on_a_grid_that_it_does_not_tell(judge, name):
 def test_rocm_has_no_defect_that_only_the_cuda_model_predicts(judge):
     name = "DIST-PRECISION/precision/exponential/float64/fast"
     assert judge(name, layer="rocm", modelled=True).outcome == "failed"
+
+
+def test_g22_is_found_among_many_permutations_of_two(judge):
+    setup = """from conformance.cases import test_series
+undo.enter_context(mock.patch.multiple(test_series, SHORT_SHUFFLES={2: 1}, STEP=24 * 2**12))"""
+    leaning = "np.argsort(rng.integers(32, size=y.size), kind='stable').astype(y.dtype)"
+    name = "DIST-PERMUTATION/short/randperm/float32/whole"
+    assert judge(name, layer="cuda", then=leaning, setup=setup).defects == ["G22"]

@@ -1,7 +1,7 @@
 """Defects of Paddle's CUDA kernels whose prediction is the model of their stream."""
 
 from conformance.catalog.defects.record import Defect, Pin, Sign, Words
-from conformance.catalog.defects.stream_predictions import as_modelled, high_bits
+from conformance.catalog.defects.stream_predictions import as_modelled, high_bits, sorts_by_few_bits
 from conformance.catalog.defects.values.predicting import (
     FINE_CASES,
     FINE_SYMPTOMS,
@@ -222,7 +222,18 @@ assert (a[65_535:] != b[:4465]).any()""",
         title="randperm favours the order that it starts from",
         layer=("cuda",),
         releases=ALL,
-        signs=(as_modelled(("DIST-PERMUTATION",), ("biased", "cycles"), ops=("randperm",)),),
+        signs=(
+            Sign(
+                ("DIST-PERMUTATION",),
+                ("biased",),
+                ops=("randperm",),
+                checks=("short",),
+                predicts=sorts_by_few_bits,
+            ),
+            as_modelled(
+                ("DIST-PERMUTATION",), ("biased",), ops=("randperm",), checks=("all-orders",)
+            ),
+        ),
         pin=Pin("DIST-PERMUTATION/short/randperm/float32/whole", seed=None),
         snippet="""firsts = [paddle.randperm(2).numpy()[0] for _ in range(100_000)]
 assert abs(np.mean(firsts) - 0.5) < 0.008, "[0, 1] comes 51.6% of the time\"""",

@@ -1,5 +1,8 @@
 """The exact streams, and overlaps of streams, that known defects give."""
 
+import itertools
+import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,9 +11,9 @@ from conformance.catalog.defects.record import Observed, Sign, Words
 from conformance.catalog.dtypes import COMPLEX
 from conformance.catalog.ops import plain_cell
 from conformance.catalog.tiers import HUGE, HUGE_ROWS, UNEVEN_SIZES
-from conformance.stats import formats, measures, neighbours, order
+from conformance.stats import bounds, formats, measures, neighbours, order
 from conformance.stats.formats import Array
-from conformance.streams import minstd
+from conformance.streams import cuda_picks, minstd
 from conformance.streams.grid import BLOCK
 
 # How far the CDF of a value may be from its source uniform, which float32 functions invert.
@@ -125,6 +128,21 @@ def offsets_by_own_size(seen: Observed) -> bool:
     (stream,) = seen.subjects
     index = [number * size + np.arange(size) for number, size in enumerate(UNEVEN_SIZES)]
     return _inverts_minstd(seen, stream, seen.seed, np.concatenate(index))
+
+
+def sorts_by_few_bits(seen: Observed) -> bool:
+    """After a stable sort by keys of B values, an order with d descents has the chance
+    C(B + n − 1 − d, n) / B^n. Each order of the n items must come that often."""
+    (rows,) = seen.subjects
+    times, n = rows.shape
+    keys, orders = 2 ** cuda_picks.sorted_bits(n), list(itertools.permutations(range(n)))
+    counts = Counter(map(tuple, rows.astype(int).tolist()))
+    for items in orders:
+        chance = math.comb(keys + n - 1 - int((np.diff(items) < 0).sum()), n) / keys**n
+        low, high = bounds.binomial_range(times, chance, chance, seen.alpha / len(orders))
+        if not low <= counts.pop(items, 0) <= high:
+            return False
+    return not counts
 
 
 def wraps_at_32_bits(seen: Observed) -> bool:

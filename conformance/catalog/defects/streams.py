@@ -1,7 +1,7 @@
 """Defects in seeding, and in how calls share the generator."""
 
 from conformance.catalog.defects import stream_predictions as predict
-from conformance.catalog.defects.record import Defect, Pin, Sign, Words
+from conformance.catalog.defects.record import EXAMPLE_CUDA, Defect, Pin, Sign, Words
 from conformance.catalog.defects.words import (
     ALL,
     IN_PADDLES_KERNEL,
@@ -112,7 +112,7 @@ assert (a.numpy() != b.numpy()).any()""",
     Defect(
         id="C11",
         title="the static executor lets some random ops race for the generator",
-        layer=("cpu",),
+        layer=("api",),
         releases=ALL,
         signs=(
             Sign(
@@ -139,7 +139,7 @@ assert len(results) == 1""",
         basis="One seed should give one result, though the executor promises no order (SHOULD). dropout "
         "races only in the newest releases. Alone in a program, each op repeats.",
         strict_on=(),
-        seen_on=("cpu",),
+        seen_on=("cpu", EXAMPLE_CUDA),
         by_chance=True,
     ),
     Defect(
@@ -254,6 +254,9 @@ assert not np.isin(b, a).any()""",
                 checks=("uneven-calls",),
                 says="many sizes",
                 predicts=predict.offsets_by_own_size,
+            ),
+            predict.as_modelled(
+                ("INDEP-OPS",), ("correlated",), ops=(TRUNCATED,), checks=("neighbours",)
             ),
         ),
         pin=Pin(f"INDEP-CALLS/uneven-calls/{TRUNCATED}/float32/two-sigma"),
