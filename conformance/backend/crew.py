@@ -7,13 +7,16 @@ from typing import Any
 
 from conformance.backend.host import room_under_limits
 
+# Each holds copies of a chunk, and a kernel process is to stay under 1 GiB. 16 were slower than 8.
+MOST_THREADS = 8
+
 
 def spare_cores() -> int:
     """This worker's share of the cores. Under ulimit it is one, since threads reserve memory."""
     if room_under_limits() is not None:
         return 1
     workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
-    return max(1, (os.cpu_count() or 1) // workers)
+    return max(1, min((os.cpu_count() or 1) // workers, MOST_THREADS))
 
 
 class Crew(ThreadPoolExecutor):

@@ -15,7 +15,7 @@ from conformance.backend.probes import drawing
 from conformance.backend.script import Traced, call_source
 from conformance.backend.tensors import read
 from conformance.backend.trial import Trial
-from conformance.catalog.dtypes import COMPLEX, F32, HALF
+from conformance.catalog.dtypes import COMPLEX
 from conformance.catalog.op import Rule
 from conformance.catalog.tiers import LARGEST_CALL
 from conformance.stats import bounds, measures, order
@@ -87,9 +87,7 @@ def _draw(trial: Trial) -> Sample:
     trial.transcript = before.then(line, drawing.sample, calls.values)
     beat(trial.transcript)
     outputs, started = drawing.outputs(calls.draw, *plan), time.perf_counter()
-    # Each thread holds copies of a chunk, and a kernel process is to stay under 1 GiB.
-    most = 16 if cell.dtype in (*HALF, F32) else 8
-    with Crew(min(spare_cores(), most) if trial.size > measures.CHUNK else 1) as crew:
+    with Crew(spare_cores() if trial.size > measures.CHUNK else 1) as crew:
         for done in range(plan[2]):
             asked = time.perf_counter()
             try:

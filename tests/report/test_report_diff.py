@@ -107,7 +107,16 @@ def test_repro_prints_only_the_program_and_says_how_to_rerun(tmp_path, capsys, m
     out, err = capsys.readouterr()
     assert out.strip() == case(report, LAG)["repro"].strip()
     assert shlex.split(err.splitlines()[-1])[1:] == [
-        *("pytest", "--pyargs", "conformance", "--rng-case", LAG, "--rng-seed", "7"),
+        *(
+            "CUSTOM_DEVICE_ROOT=plugins",
+            "pytest",
+            "--pyargs",
+            "conformance",
+            "--rng-case",
+            LAG,
+            "--rng-seed",
+            "7",
+        ),
         *("--rng-tier", "full", "--rng-profile", "my npu.toml", "--rng-strict"),
         *("--rng-report", "reports/rerun"),
     ]

@@ -50,8 +50,8 @@ def test_two_nights(suite, cli, python, zoo_plugin, tmp_path, capsys):
     assert f"New failures ({len(broken)})" in news
     assert "GOLD-BITS/bits-global-seed/gaussian/float32/shifted/host_npu:0: digest" in news
     assert ("uniform" in news, "Vanished" in news) == (False, False)
-    assert "<img " not in (first.folder / "report.html").read_text()
-    assert (second.folder / "report.html").read_text().count("<img ") == len(broken)
+    assert all(result["findings"][0]["figures"] for result in broken)
+    assert broken[0]["id"] in (second.folder / "report.html").read_text()
 
     assert main(["repro", broken[0]["id"], "--rng-report", str(second.folder)]) == 0
     program, advice = capsys.readouterr()

@@ -63,7 +63,7 @@ def test_a_claim_that_cannot_be_proved_excuses_nothing():
 @pytest.mark.parametrize(
     ("device", "defects"),
     [
-        (Device("gpu", rocm=True), {"C6", "C9", "C18", "G1", "G2", "G3", "G23"}),
+        (Device("gpu", rocm=True), {"C6", "C9", "C18", "G1", "G2", "G3", "G23", "G24"}),
         (Device("xpu"), {"C4", "C9", "C18", "C26", "O1", "X1"}),
     ],
     ids=["rocm", "xpu"],
@@ -153,6 +153,7 @@ def test_pasted_snippet_fails_on_stock_paddle(defect):
     env = os.environ | dict(flag.split("=") for flag in defect.flags)
     done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True, env=env)
     shown = ("AssertionError", "Timeout (", "num_col_dims", "not initialized yet", "must be Value")
+    shown += tuple(s.says for s in defect.signs if s.symptoms == "raised" and s.says)
     assert done.returncode != 0
     died = done.returncode in (-signal.SIGFPE, -signal.SIGSEGV)
     assert died or any(sign in done.stderr for sign in shown), done.stderr

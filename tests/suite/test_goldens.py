@@ -1,21 +1,22 @@
 """Recording, checking and reading goldens, and the models that back them."""
 
+import contextlib
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
+import recordings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conformance.catalog.ops import OPS
+from conformance.backend.child import Child
 from conformance.catalog.releases import NEWEST, PLATFORM, RELEASES
 from conformance.files import InputError
-from conformance.stats import formats
 from conformance.storage import goldens
 from conformance.storage.profiles import read_profile
-from conformance.streams import Card, CpuStream, CudaStream
+from conformance.streams import Card
 
 CPU = goldens.PACKAGED / f"cpu-{PLATFORM}"
 CUDA_EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "cuda_backend"
@@ -169,46 +170,49 @@ def test_each_stream_is_stored_once_with_provenance():
         assert all(RELEASES[name] == made["commit"] for name, made in data["provenance"].items())
 
 
-def replay(path, stream_for):
-    """Checks each recorded value of the newest release against a model, and counts them."""
-    op, count = OPS[path.stem], 0
-    for golden in (g for g in goldens.read(path)["goldens"] if NEWEST in g["releases"]):
-        stream, dtype = stream_for(golden["seed"]), golden["dtype"]
-        if not stream.covers(op.name, dtype, golden["op_seed"]):
-            continue
-        for call in golden["calls"]:
-            values = dict(op.params[0].values)
-            output = stream.call(op.name, dtype, call["size"], values, golden["op_seed"])
-            raw = formats.encode([], dtype)
-            words = np.array(
-                [int(word, 16) for word in call["bits"].split()], formats.words(raw).dtype
-            )
-            recorded = formats.decode(words.view(raw.dtype), dtype)
-            assert not len(output.mismatches(recorded)), (op.name, dtype, golden["scenario"])
-            count += len(recorded)
-    return count
+@pytest.fixture(scope="module")
+def replay():
+    with contextlib.closing(Child()) as child:
+        yield partial(child.call, recordings.disagreements, patience=120)
 
 
 MODELLED = ["gaussian", "gaussian_inplace", "random", "randint", "uniform", "uniform_inplace"]
+HOPPER, V100 = Card(132, 2048), Card(80, 2048)
+EXAMPLE = read_profile(CUDA_EXAMPLE / "profile.toml")
+# The example's own kernels have their own streams.
+OWN = {"truncated_gaussian_random", "initializer_truncated_normal", "bernoulli", "binomial"}
+OWN |= {"gumbel_softmax", "multinomial", "poisson", "randperm", "rrelu"}
+ON_CARDS = [
+    *sorted(Path(__file__).with_name("paddles_kernels").glob("*/*.json")),
+    *sorted(path for path in EXAMPLE.golden.glob("*h200*/*.json") if path.stem not in OWN),
+]
 
 
+@pytest.mark.xdist_group("recordings")
 @pytest.mark.parametrize("op", [*MODELLED, "truncated_gaussian_random"])
-def test_cpu_goldens_agree_with_the_model(op):
-    assert replay(CPU / f"{op}.json", CpuStream) > 0
+def test_cpu_goldens_agree_with_the_model(replay, op):
+    assert set(replay(CPU / f"{op}.json", None).values()) == {False}
 
 
-def test_paddles_truncated_kernel_on_an_h100_agrees_with_the_model():
-    path = Path(__file__).parent / "h100" / "truncated_gaussian_random.json"
-    assert replay(path, lambda seed: CudaStream(seed, Card(132, 2048))) > 0
+@pytest.mark.xdist_group("recordings")
+@pytest.mark.parametrize("path", ON_CARDS, ids=lambda path: f"{path.parent.name[:11]}-{path.stem}")
+def test_what_paddles_cuda_code_drew_on_a_card_agrees_with_the_model(replay, path):
+    note = goldens.read(path)["provenance"][NEWEST]["note"]
+    assert "not a run of the paddlepaddle-gpu wheel" in note
+    found = replay(path, HOPPER)
+    if EXAMPLE.golden in path.parents and path.stem.startswith("uniform"):  # it has mended G12
+        assert found.pop(("bfloat16", "op-seed")) and found.pop(("float16", "op-seed"))
+    assert set(found.values()) == {False}, found
 
 
-@pytest.mark.parametrize("op", MODELLED)
-def test_h100_goldens_agree_with_the_model(op):
-    (path,) = read_profile(CUDA_EXAMPLE / "profile.toml").golden.glob(f"*h100*/{op}.json")
-    assert (
-        "not a run of the paddlepaddle-gpu wheel"
-        in goldens.read(path)["provenance"][NEWEST]["note"]
-    )
-    assert replay(path, lambda seed: CudaStream(seed, Card(132, 2048))) > 0
-    with pytest.raises(AssertionError):  # a V100's grid gives another stream
-        replay(path, lambda seed: CudaStream(seed, Card(80, 2048)))
+@pytest.mark.xdist_group("recordings")
+@pytest.mark.parametrize("op", [*MODELLED, "dropout", "exponential"])
+def test_another_cards_grid_gives_another_stream(replay, op):
+    (path,) = EXAMPLE.golden.glob(f"*h200*/{op}.json")
+    assert any(differs for (_, name), differs in replay(path, V100).items() if name == "boundaries")
+
+
+def test_an_h100_and_an_h200_drew_the_same():
+    for path in EXAMPLE.golden.glob("*h100*/*.json"):
+        (other,) = EXAMPLE.golden.glob(f"*h200*/{path.name}")
+        assert goldens.read(path)["goldens"] == goldens.read(other)["goldens"] != []

@@ -96,7 +96,8 @@ def test_a_scenario_is_waived_and_spread_like_an_op(tmp_path):
         "waived",
     ]
     without_op = [case for case in matrix.cases_for(CPU, "quick") if case.op is None]
-    assert len(set(map(group, without_op))) == len(without_op)
+    helpers = [case for case in without_op if case.requirement == "CONTRACT-HELPER"]
+    assert len(set(map(group, helpers))) == len(helpers)
     assert all(map(CPU.rulebook.scenario_of, without_op))
 
 

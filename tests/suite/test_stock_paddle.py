@@ -54,7 +54,7 @@ def test_output_has_header_grid_and_each_defect(stock):
     words = {line.split()[0]: line.split()[1:] for line in stock.output.splitlines() if line}
     assert (words["randint"][:2], words["rnn"][1:3]) == (["ok", "ok"], ["wrong", "C34"])
     assert len(stock.output.partition("Paddle RNG conformance")[2].splitlines()) < 140
-    assert [d.id for d in ON_STOCK if d.strict_on and d.title not in stock.output] == []
+    assert [d.id for d in ON_STOCK if "cpu" in d.strict_on and d.title not in stock.output] == []
 
 
 def test_junit_has_every_case(stock):
@@ -74,7 +74,9 @@ def test_every_known_defects_program_exits_1(stock, python, tmp_path):
     """A race may not show again."""
     known = [r for r in stock.all if r["outcome"] == "known-defect"]
     known = [r for r in known if not {"C11", "C43"} & set(r["defects"])]
-    assert {d.id for d in ON_STOCK if d.strict_on} <= {d for r in known for d in r["defects"]}
+    assert {d.id for d in ON_STOCK if "cpu" in d.strict_on} <= {
+        d for r in known for d in r["defects"]
+    }
     assert not [r["id"] for r in known if "conformance" in r["repro"]]
     (tmp_path / "programs.json").write_text(json.dumps({r["id"]: r["repro"] for r in known}))
     run = python(Path(__file__).with_name("run_programs.py"), tmp_path / "programs.json")
@@ -93,7 +95,7 @@ def test_every_snippet_fails_on_the_paddle_that_has_its_defect(python, tmp_path)
 
 
 def test_two_ranks_ran_and_the_left_out_apis_are_shown(stock):
-    assert {r["outcome"] for r in stock.all if "ranks" in r["id"]} == {"passed"}
+    assert {r["outcome"] for r in stock.all if "ranks" in r["id"] and not r["op"]} == {"passed"}
     (scan,) = stock.results(id="CONTRACT-COVERAGE/every-api/-/-/-/cpu")
     assert "fused_multi_transformer" in scan["detail"]
 

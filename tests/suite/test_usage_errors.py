@@ -73,7 +73,7 @@ def test_missing_or_broken_paddle(suite, cli, tmp_path, request, source, phrase)
 def test_doctor_on_a_sound_install(cli):
     run = cli("doctor")
     assert run.status == 0
-    assert "truncated_gaussian_random  bfloat16 float32 float64" in run.output
+    assert "truncated_gaussian_random   bfloat16 float32 float64" in run.output
 
 
 def test_doctor_names_a_misspelt_kernel(cli, zoo_plugin):

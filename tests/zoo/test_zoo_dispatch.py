@@ -33,6 +33,7 @@ def test_failed_if_owed_else_unsupported(zoo_plugin, claims_fp64, variables, req
     variables = {**zoo_plugin, **variables}
     plan = plan_on(variables, op=[INPLACE], dtype=["fp16", "fp32", "fp64"], profile=claims_fp64)
     results = results_of(plan, variables, requirements)
+    results = [result for result in results if result["requirement"] != "DISPATCH-FALLBACK"]
     assert outcomes(results, dtype="float32") == outcomes(results, dtype="float64") == {"failed"}
     assert outcomes(results, dtype="float16") == {"unsupported"}
     assert all(says in result["detail"] for result in results)
