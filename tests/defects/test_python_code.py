@@ -58,6 +58,10 @@ BROUGHT_OUT = {
         {"release": "2.6.2", **setup(f"{MODEL}.Gumbel.sample", raising)}
         for raising in ("lambda *_: () + []", RAISES)
     ),
+    "O10": tuple(
+        {"release": "2.6.2", "call": f"paddle.to_tensor({values}, 'float32')"}
+        for values in ("rng.random(shape)", "np.zeros(shape)")
+    ),
     "O9": tuple(
         {"release": "2.6.2", **setup("paddle.distributed.fleet.utils.recompute", raising)}
         for raising in (RAISES.replace("another", "is not support current device: cpu"), RAISES)

@@ -63,6 +63,11 @@ def test_a_plugin_with_onednn_and_without_strides(suite, host_plugin):
     assert run.results(requirement="GRAPH-EAGER", outcome="passed")
 
 
+def test_the_old_ir_folds_more_draws(suite):
+    run = flagged(suite, ["FLAGS_enable_pir_api=0"], "uniform", "four-runs-predictor")
+    assert [result["defects"] for result in run.results()] == [["F4"]]
+
+
 def test_with_the_old_ir(suite, python, tmp_path):
     keywords = "helper-exp or (float32 and GRAPH-ADVANCE)"
     run = flagged(suite, ["FLAGS_enable_pir_api=0"], "helpers,log_normal,gaussian", keywords)

@@ -1,10 +1,13 @@
 """Defects that keep a training run from repeating, or a served model from drawing."""
 
+from typing import Any
+
 import numpy as np
 
 from conformance.catalog.defects import stream_predictions as predict
 from conformance.catalog.defects.record import Defect, Observed, Pin, Sign, raises
 from conformance.catalog.defects.words import ALL
+from conformance.catalog.flags import OLD_IR
 from conformance.catalog.releases import between
 from conformance.stats import laws
 from conformance.stats.measures import differences, twins
@@ -35,42 +38,61 @@ def _seeds_only_when_traced(seen: Observed) -> bool:
     return not differences(calls, stream)
 
 
-DEFECTS = [
-    Defect(
-        id="C41",
-        title="the inference predictor folds a draw into a constant",
+def _folded(name: str, title: str, ops: str, example: tuple[str, str], **where: Any) -> Defect:
+    """`example` is the pinned op, dtype and set, and a call of that op."""
+    return Defect(
+        id=name,
+        title=title,
         layer=("api",),
-        releases=ALL,
         signs=(
             Sign(
                 requirements=("GRAPH-SAVED",),
                 symptoms=("identical",),
-                ops=(
-                    "bernoulli",
-                    "dirichlet",
-                    "exponential",
-                    "gumbel_softmax",
-                    "multinomial",
-                    "poisson",
-                    "standard_gamma",
-                ),
+                ops=ops,
                 checks=("four-runs-predictor",),
                 predicts=_keeps_one_draw,
             ),
         ),
-        pin=Pin("GRAPH-SAVED/four-runs-predictor/bernoulli/float32/ordinary", seed=None),
-        snippet="""import glob, tempfile
+        pin=Pin(f"GRAPH-SAVED/four-runs-predictor/{example[0]}", seed=None),
+        snippet=f"""import glob, tempfile
 from paddle import inference
 
 folder, spec = tempfile.mkdtemp(), [paddle.static.InputSpec([64])]
-noisy = paddle.jit.not_to_static(lambda x: x + paddle.bernoulli(paddle.full([64], 0.5)))
-paddle.jit.save(paddle.jit.to_static(noisy, spec, full_graph=True), f"{folder}/model")
-(program,) = glob.glob(f"{folder}/*.json") + glob.glob(f"{folder}/*.pdmodel")
-predictor = inference.create_predictor(inference.Config(program, f"{folder}/model.pdiparams"))
+noisy = paddle.jit.not_to_static(lambda x: x + {example[1]})
+paddle.jit.save(paddle.jit.to_static(noisy, spec, full_graph=True), f"{{folder}}/model")
+(program,) = glob.glob(f"{{folder}}/*.json") + glob.glob(f"{{folder}}/*.pdmodel")
+predictor = inference.create_predictor(inference.Config(program, f"{{folder}}/model.pdiparams"))
 a, b = (predictor.run([paddle.zeros([64])])[0].tolist() for _ in range(2))
 assert a != b""",
         basis="Each run is a new draw. The pass that folds constants does not know these ops to be "
         "random, and runs them once if their input is constant.",
+        **where,
+    )
+
+
+_RAND = ("uniform/float32/shifted", "paddle.rand([64])")
+DEFECTS = [
+    _folded(
+        "C41",
+        "the inference predictor folds a draw into a constant",
+        "bernoulli dirichlet exponential gumbel_softmax multinomial poisson standard_gamma",
+        ("bernoulli/float32/ordinary", "paddle.bernoulli(paddle.full([64], 0.5))"),
+        releases=ALL,
+    ),
+    _folded(
+        "O10",
+        "the inference predictor folds rand, randn, randint and randperm into constants",
+        "gaussian randint randperm uniform",
+        _RAND,
+        releases=between(last="2.6.2"),
+    ),
+    _folded(
+        "F4",
+        "with the old IR, the inference predictor folds rand, randn and others into constants",
+        "binomial gaussian randint randperm uniform",
+        _RAND,
+        releases=between("3.0.0"),
+        flags=(OLD_IR,),
     ),
     Defect(
         id="C42",
