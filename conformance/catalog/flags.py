@@ -51,6 +51,11 @@ GAPS = (
         Gap(flag, "graphs round exp unlike eager mode", op="log_normal", check="equals-eager")
         for flag in ONEDNN
     ),
+    *(
+        Gap(flag, "a loaded model dies of F1", check=f"four-runs-{way}")
+        for flag in ONEDNN
+        for way in ("loaded", "predictor")
+    ),
 )
 
 

@@ -46,13 +46,14 @@ def test_without_strides_and_with_nan_checks(suite, cli):
 
 
 def test_with_onednn(suite, python, tmp_path):
-    keywords = "float32 and (to-static or as-written or equals-eager)"
+    keywords = "float32 and (to-static or as-written or equals-eager or GRAPH-SAVED)"
     run = flagged(suite, ["FLAGS_use_onednn=1"], "gaussian,log_normal", keywords)
     (known,) = run.results(outcome="known-defect")
     assert known["defects"] == ["F1"]
     assert status_of(python, known, tmp_path) == 1
-    (skipped,) = run.results(outcome="unsupported")
-    assert "FLAGS_use_onednn=1" in skipped["detail"]
+    assert ["FLAGS_use_onednn=1" in r["detail"] for r in run.results(outcome="unsupported")] == [
+        True
+    ] * 3
 
 
 def test_a_plugin_with_onednn_and_without_strides(suite, host_plugin):

@@ -40,7 +40,8 @@ for _ in range(8):
     paddle.jit.to_static(paddle.jit.not_to_static(lambda: twice()), full_graph=True)()""",
         basis="The compiled function must do what the original does. The oneDNN pass replaces the "
         "op, and to_static then reads the freed output of the old one. A copy of the output "
-        "avoids it, so the other to_static cases make one under this flag.",
+        "avoids it, so the other to_static cases make one under this flag. A model from jit.load "
+        "dies even with the copy.",
         strict_on=(),
         seen_on=("cpu",),
         by_chance=True,
