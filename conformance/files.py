@@ -81,13 +81,18 @@ def validate(data: Any, schema: Mapping[str, Any], context: str) -> None:
 
 
 def unknown(what: str, word: str, valid: Iterable[str]) -> str:
-    """Say that `word` is not one of `valid`, and which one is nearest."""
+    """Say that `word` is not one of `valid`, which one is nearest, and what they are."""
     choices = list(valid)
-    spelled = {choice.lower(): choice for choice in choices}
+    return f"{not_among(what, word, choices, 0.4)} Valid: {', '.join(choices)}"
+
+
+def not_among(what: str, word: str, valid: Iterable[str], likeness: float = 0.7) -> str:
+    """The same for too many to list. Among so many, a faint likeness would mean nothing."""
+    spelled = {choice.lower(): choice for choice in valid}
     typed = unicodedata.normalize("NFKC", word).lower()  # Chinese keyboards have full-width letters
-    nearest = difflib.get_close_matches(typed, spelled, n=1, cutoff=0.4)
+    nearest = difflib.get_close_matches(typed, spelled, n=1, cutoff=likeness)
     hint = f"; did you mean {spelled[nearest[0]]!r}?" if nearest else "."
-    return f"unknown {what} {word!r}{hint} Valid: {', '.join(choices)}"
+    return f"unknown {what} {word!r}{hint}"
 
 
 def write_text(path: Path, text: str) -> None:

@@ -43,7 +43,7 @@ _GUARD = """\
 import subprocess
 import sys
 
-# The fault kills or hangs the process, so the program runs in a child.
+# The fault may kill or hang the process, so the program runs in a child.
 PROGRAM = {program}
 status = subprocess.run([sys.executable, "-c", PROGRAM]).returncode
 sys.exit({{42: 0, 2: 2}}.get(status, 1))

@@ -14,7 +14,7 @@ from conformance.catalog.target import Target
 from conformance.certification import bundle
 from conformance.files import InputError
 from conformance.report.model import RED, Result
-from conformance.runner.plan import Plan
+from conformance.runner.plan import Plan, group
 from conformance.runner.supervisor import Supervisor
 
 # These choose cards, memory and logs, and no value depends on them.
@@ -87,7 +87,7 @@ def replay(contents: bundle.Contents, plan: Plan, target: Target) -> tuple[int, 
         for case in plan.cases()
         if (then := recorded.get(case.id.rpartition("/")[0])) and _is_replayed(case, then)
     ]
-    pairs.sort(key=lambda pair: (pair[0].op or "", pair[0].dtype or ""))
+    pairs.sort(key=lambda pair: group(pair[0]))  # so that a second process is started once
     faults: dict[tuple[str, str], list[Case]] = defaultdict(list)
     with contextlib.closing(Supervisor(plan)) as supervisor:
         for case, then in pairs:

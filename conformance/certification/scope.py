@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from conformance.catalog.dtypes import DTYPE_NAMES, FLOATING
 from conformance.catalog.names import resolve_names
 from conformance.certification.mustpass import MustPass, Subject
-from conformance.files import InputError, unknown
+from conformance.files import InputError, not_among
 from conformance.report.model import RED, UNJUDGED, Report, Result, is_green, lacks_own_kernel
 
 # Cases that pass without judging a value of the device's.
@@ -56,7 +56,8 @@ class Scope:
         if waived := _requirements(filter(_waived_must, judged)):
             return f"{waived} waived"
         if all(result["requirement"] in FORMALITIES for result in judged):
-            return "not judged"
+            names = ", ".join(sorted(filter(None, lacking)))
+            return "not judged" + f", for lack of {names}" * bool(names)
         backward = self._listed.ops[op].backward
         shipped = f"{backward} {dtype}" not in self._subject.own_rules["no_backward"]
         if backward and backward in lacking and dtype in FLOATING and shipped:
@@ -82,9 +83,9 @@ class Scope:
         try:
             ops = resolve_names("op", [name], names)
         except InputError:
-            raise InputError(
-                f"--require: {unknown('level or op', name, [*levels, *names])}"
-            ) from None
+            nearest = not_among("level or op", name, [*levels, *names])
+            hint = f"Give a level ({', '.join(levels)}), an op, or op:dtype."
+            raise InputError(f"--require: {nearest} {hint}") from None
         if colon:
             dtypes = resolve_names("dtype", [dtype], DTYPE_NAMES)
             return self.unmet([(op, own) for op in ops for own in dtypes])

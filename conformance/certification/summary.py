@@ -23,9 +23,12 @@ def announce(folder: Path, needs: Sequence[str] = ()) -> int:
 
 
 def describe(
-    folder: Path, contents: bundle.Contents, needs: Sequence[str]
+    folder: Path, contents: bundle.Contents, needs: Sequence[str], refused: bool = False
 ) -> tuple[bool, list[str]]:
-    """Whether a valid bundle certifies all that is needed, and the lines that say so."""
+    """Whether a valid bundle certifies all that is needed, and the lines that say so.
+
+    After a refusal, the caller's or its own, no line starts with the word CERTIFIED.
+    """
     report, subject, manifest = contents.report, contents.subject, contents.manifest
     scope, verdict, suite = contents.scope(), answers(report["verdict"]), manifest["suite"]
     asked = (need for word in needs for need in word.split(","))
@@ -37,7 +40,8 @@ def describe(
     met = ", ".join(f"{level}{' NOT MET' * bool(why)}" for level, why in levels.items())
     lines = [
         *(f"REFUSED: {need} is not certified: {'; '.join(why)}" for need, why in unmet.items()),
-        f"{scope.headline()}: {subject.device.name} on Paddle {subject.paddle}, {subject.today}. "
+        f"{'The bundle says ' * bool(unmet or refused)}{scope.headline()}: "
+        f"{subject.device.name} on Paddle {subject.paddle}, {subject.today}. "
         f"Levels: {met}. The bundle is intact and consistent.",
         *(f"  {level} is not met: {'; '.join(why)}" for level, why in levels.items() if why),
         *_waivers(scope),

@@ -23,22 +23,25 @@ def run(args: argparse.Namespace) -> int:
     contents, problems = bundle.verify(args.bundle)
     if contents is None:
         return reject(args.bundle, problems)
-    certified, about = describe(args.bundle, contents, args.require)
-    checked = ""
-    if not certified:
-        problems = ["the bundle does not certify what is required: see below"]
-    else:
-        problems, checked = _compare(args, contents)
-    answer = "NOT ACCEPTED: this is not" if problems else "ACCEPTED: this is"
-    waived = ", with its WAIVED FAILURES" * (contents.scope().waives_a_must and not problems)
+    certified, _ = describe(args.bundle, contents, args.require)
+    refusal, checked = "the bundle does not certify what is required", ""
+    if certified:
+        try:
+            problems, checked = _compare(args, contents)
+            refusal = "this is not the certified backend" * bool(problems)
+        except NoDevice as error:
+            refusal, problems = "the bundle's device is not loaded here", [str(error)]
+    _, about = describe(args.bundle, contents, args.require, bool(refusal))
+    waived = ", with its WAIVED FAILURES" * contents.scope().waives_a_must
+    accepted = f"ACCEPTED: this is the certified backend{waived}"
     print_lines(
-        f"{answer} the certified backend{waived}.{checked}",
+        f"{f'NOT ACCEPTED: {refusal}' if refusal else accepted}.{checked}",
         *(f"  {line}" for line in shortened(problems)),
         *(f"  not checked: {line}" for line in acceptance.unchecked(contents)),
         "",
         *about,
     )
-    return int(bool(problems))
+    return int(bool(refusal))
 
 
 def _compare(args: argparse.Namespace, contents: bundle.Contents) -> tuple[list[str], str]:
@@ -48,10 +51,7 @@ def _compare(args: argparse.Namespace, contents: bundle.Contents) -> tuple[list[
         "seed": str(run["seed"]),
         "tier": run["tier"],
     }
-    try:
-        plan = make_plan(argparse.Namespace(**{f"rng_{k}": v for k, v in given.items()}))
-    except NoDevice as error:
-        return [str(error)], ""
+    plan = make_plan(argparse.Namespace(**{f"rng_{k}": v for k, v in given.items()}))
     if [target.device.kind for target in plan.targets.values()] != [device.kind]:
         return [f"the bundle is about one {device.kind} card, not {', '.join(plan.targets)}"], ""
     plan, target = acceptance.on_this_machine(contents, args.bundle, plan)

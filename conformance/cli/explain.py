@@ -16,10 +16,25 @@ from conformance.catalog.op import Cell
 from conformance.catalog.ops import OPS
 from conformance.catalog.requirements import REQUIREMENTS, SHOULD
 from conformance.catalog.scenarios import BY_NAME
-from conformance.files import InputError, unknown
+from conformance.files import InputError, not_among
 from conformance.report.model import MEANINGS
 from conformance.report.table import WORDS
 from conformance.runner import matrix
+
+ANSWERS = {
+    "conformant": "the verdict that no MUST is missed, but by known defects and waivers",
+    "stream-stable": "the verdict that each golden's seed still gives the same bits",
+    "complete": "the verdict that every selected case was run",
+    "xfailed": "pytest's word for a case that is a known defect, an advisory or waived",
+    "skipped": "pytest's word for a case that is unsupported or has no golden",
+    "certified": "no case of the bundle failed, and its levels are met",
+    "partly certified": "no case of the bundle failed, but a MUST is waived or a level is not met",
+    "not certified": "a case of the bundle failed, crashed or timed out",
+    "rejected": "the bundle is damaged or inconsistent",
+    "refused": "the bundle is sound, but does not certify what --require names",
+    "accepted": "this machine has the backend that the bundle certifies",
+    "not accepted": "this machine's backend differs, or the bundle does not certify what you need",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,9 +58,14 @@ def _explained(word: str) -> Iterator[str]:
         yield f"{lower} is an outcome. {MEANINGS[lower]}"
     elif lower in WORDS:
         yield f"{lower} is a word of the grid: {WORDS[lower]}."
+    elif lower in ANSWERS:
+        yield f"{word}: {ANSWERS[lower]}."
     elif lower in LEVELS:
         yield f"{lower} is a level: {USES[lower]}. It requires:"
-        yield from (f"  {op} {dtype}" for op, dtype in LEVELS[lower])
+        yield from (
+            f"  {op} {dtype}{', with its gradient' * bool(OPS[op].backward)}"
+            for op, dtype in LEVELS[lower]
+        )
     elif lower in FAMILIES:
         yield f"{lower} is a family: {FAMILIES[lower]}. --rng-op {lower} selects:"
         yield f"  {', '.join(names[lower])}"
@@ -53,9 +73,9 @@ def _explained(word: str) -> Iterator[str]:
         try:
             chosen = resolve_names("op", [word], names)
         except InputError:
-            nearest = unknown("word", word, [*DEFECTS, *REQUIREMENTS, *MEANINGS, *LEVELS, *names])
+            valid = [*DEFECTS, *REQUIREMENTS, *MEANINGS, *ANSWERS, *LEVELS, *names]
             hint = "Give a defect's id, a requirement's id, an outcome or an op."
-            raise InputError(f"{nearest.partition(' Valid:')[0]} {hint}") from None
+            raise InputError(f"{not_among('word', word, valid)} {hint}") from None
         for name in chosen:
             yield from (
                 _op(name) if name in OPS else [f"{name} is a scenario: {BY_NAME[name].about}."]
@@ -74,7 +94,7 @@ def _defect(defect: Defect) -> Iterator[str]:
     yield "\n**Program**, which fails while the defect is there:\n"
     yield f"```python\nimport numpy as np, paddle\n\n{defect.snippet}\n```\n"
     yield f"**Expected:** the program runs to its end. {defect.basis}\n"
-    yield f"**Found:** {defect.title}.{' It shows by chance.' * defect.by_chance}\n"
+    yield f"**Found:** {defect.title}.{' It may not show in every run, or on every machine.' * defect.by_chance}\n"
     yield f"**Upstream:** {defect.upstream or 'no report is known.'}\n"
     yield f"This is {defect.id} in paddle-rng-conformance; its case is `{defect.pinned_case('DEVICE').id}`."
 

@@ -27,6 +27,7 @@ WORDS = {
     "extreme": "a known defect shows only at extreme parameters",
     "advisory": "misses a SHOULD, and no known defect explains it",
     "should": "a known defect misses only a SHOULD",
+    "partly": "some ops of the family are clean, and the others are not judged",
     "ok": "clean",
     "no-golden": "nothing is recorded",
     "n/a": "not judged",
@@ -80,7 +81,7 @@ def table(results: Iterable[Result], most_rows: int | None = None) -> Table:
     return Table(
         in_order((column for _, column in cells), [*DTYPES, OTHER]),
         {
-            name: {column: _worst(own) for column, own in rows[name].items()}
+            name: {column: _folded(own) for column, own in rows[name].items()}
             for name in in_order(rows, [*OPS, *families, *BY_NAME])
         },
     )
@@ -105,6 +106,12 @@ def _of_result(result: Result) -> Cell:
         return Cell("ok", [])
     extreme = all(name in DEFECTS and DEFECTS[name].extreme for name in own)
     return Cell("should" if result["level"] == "SHOULD" else "extreme" if extreme else "wrong", own)
+
+
+def _folded(cells: list[Cell]) -> Cell:
+    worst = _worst(cells)
+    partly = worst.word == "ok" and any(cell.word == "n/a" for cell in cells)
+    return Cell("partly", []) if partly else worst
 
 
 def _worst(cells: list[Cell]) -> Cell:

@@ -13,7 +13,10 @@ REASONS = {
         "Register it to have it judged; `doctor` lists what is there.",
     ),
     "fallback": ("the op is not on the device", "Register its kernel."),
-    "helper": ("a helper kernel is missing", "Register it."),
+    "helper": (
+        "a helper kernel is missing",
+        "Register it, unless the case says that Paddle sent it to the CPU.",
+    ),
     "broken": ("another kernel that they need is broken", "Mend that one first."),
     "release": ("this release of Paddle has no such call", "Use a newer one."),
     "flag": ("a flag stops them", "Unset it."),

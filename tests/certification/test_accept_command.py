@@ -53,7 +53,9 @@ def test_no_device_a_level_that_is_lacking_and_no_bundle(copy, capsys):
     assert main(["accept", str(copy)]) == 1
     assert "no device 'host_npu:0' here" in capsys.readouterr().out
     assert main(["accept", str(copy), "--require=inference"]) == 1
-    assert "REFUSED: inference" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert said.startswith("NOT ACCEPTED: the bundle does not certify what is required.")
+    assert ("REFUSED: inference" in said, "\nCERTIFIED" in said) == (True, False)
     assert main(["accept", str(copy / "golden")]) == 2
 
 

@@ -341,7 +341,8 @@ def test_a_whole_kernel_relabelled_as_unsupported(dtype, unregister, message, co
             report["environment"]["devices"]["host_npu:0"]["kernels"]["gaussian"].remove(dtype)
     problems = [line for line in bundle.verify(copy)[1] if f"/gaussian/{dtype}/" in line]
     assert len(problems) == len(pick(report, op="gaussian", dtype=dtype))
-    assert all(message in line for line in problems)
+    # That case needs no kernel, and is refused for that reason.
+    assert all(message in line for line in problems if "DISPATCH-FALLBACK" not in line)
 
 
 def test_a_case_may_cite_a_kernel_that_is_shown_to_be_broken(copy, verify):

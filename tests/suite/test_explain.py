@@ -35,3 +35,9 @@ def test_a_requirement_an_outcome_and_an_op(explained):
 
 def test_an_unknown_word_gets_the_nearest(explained):
     assert "did you mean 'DIST-LAW'" in explained("DIST-LOW", 2)
+    assert "did you mean" not in explained("banana", 2)
+
+
+def test_a_verdict_and_a_level(explained):
+    assert "waived" in explained("PARTLY CERTIFIED")
+    assert "dropout float16, with its gradient" in explained("training")

@@ -55,6 +55,19 @@ def test_p2_is_the_next_draw_and_no_other_values():
             assert predicts(Seen()) == (values == right)
 
 
+def test_a_family_is_not_ok_while_some_of_it_is_not_judged():
+    def word(*outcomes):
+        results = [
+            {"id": "", "requirement": "DIST-LAW", "op": op, "dtype": "float32", "outcome": outcome}
+            for op, outcome in zip(("lstm", "gru"), outcomes, strict=True)
+        ]
+        return table(results, most_rows=1).rows["rnn (family)"]["float32"].word
+
+    assert word("passed", "passed") == "ok"
+    assert word("passed", "unsupported") == "partly"
+    assert word("failed", "unsupported") == "FAILED"
+
+
 def test_a_copy_of_the_cpu_kernel_is_excused_once_it_is_declared_and_proved(zoo_plugin, tmp_path):
     def outcomes(variables, declared):
         own = profile(tmp_path, 'paddle_cpu_kernels = ["uniform"]' * declared)
