@@ -18,6 +18,7 @@ LAGS = (
 )
 # Values that are scored at a time, so that they stay in the cache.
 BLOCK = 2**16
+CACHE_LINE = 64
 
 
 def low_bits(dtype: str) -> int:
@@ -132,8 +133,8 @@ class Summary:
 
     def _correlate(self, chunk: Array) -> None:
         """The sums of `measures.lag_covariance`, with both kinds of score from one clipping."""
-        (centre, spread), z = self.law.standard, np.empty(len(chunk), np.float32)
-        magnitudes, totals = np.empty_like(z), np.zeros(2)
+        (centre, spread), z = self.law.standard, _aligned(len(chunk))
+        magnitudes, totals = _aligned(len(chunk)), np.zeros(2)
         for start in range(0, len(z), BLOCK):
             block, sizes = z[start : start + BLOCK], magnitudes[start : start + BLOCK]
             with np.errstate(over="ignore", invalid="ignore"):
@@ -147,11 +148,16 @@ class Summary:
         # The magnitudes are not doubled, so their products count four times.
         for kind, scores, weight in ((False, z, 1), (True, magnitudes, 4)):
             scores -= np.float32(totals[int(kind)] / len(z))
-            self.squares[kind] = weight * float(scores @ scores)
-            for index, (lag, of_sizes) in enumerate(LAGS):
-                if of_sizes == kind and 2 * lag <= len(z):
-                    self.products[index] = weight * float(scores[lag:] @ scores[:-lag])
-                    self.pairs[index] = len(z) - lag
+            own = {i: lag for i, (lag, of) in enumerate(LAGS) if of == kind and 2 * lag <= len(z)}
+            sums = weight * measures.lagged_sums(scores, [0, *own.values()])
+            self.squares[kind], self.products[list(own)] = float(sums[0]), sums[1:]
+            self.pairs[list(own)] = [len(z) - lag for lag in own.values()]
+
+
+def _aligned(size: int) -> Array:
+    """Empty float32 values from the start of a cache line, which makes their products faster."""
+    room = np.empty(size + CACHE_LINE, np.float32)
+    return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size]
 
 
 def _finite(ordered: Array) -> Array:
