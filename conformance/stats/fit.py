@@ -14,6 +14,7 @@ from conformance.stats.expectation import (
     levels,
     likeliest,
     support,
+    working_type,
 )
 from conformance.stats.formats import Array
 from conformance.stats.reading import Reading
@@ -184,7 +185,8 @@ def precision(summary: Summary, alpha: float) -> list[Reading]:
         fault, what = "the last bit is not random", "odd values"
         return [ties, Reading("low-bits", fault, what, summary.fine, low, high, measures.count_odd)]
     # Even a uniform with one bit fewer than the significand uses those bits in half of its values.
-    what, mask = "values that use the last quarter of the significand", (low_bits(summary.dtype),)
+    what = "values that use the last quarter of the significand"
+    mask = (low_bits(summary.dtype), working_type(summary.dtype))
     low = bounds.binomial_range(n, 0.1, 1, alpha / 2)[0]
     return [
         ties,

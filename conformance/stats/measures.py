@@ -90,9 +90,10 @@ def count_echoes(sample: Sample) -> int:
     return sum(int(np.count_nonzero(x[1:] == x[:-1])) for x in chunks(sample))
 
 
-def count_using_bits(sample: Sample, mask: int) -> int:
-    """Floats with any bit of `mask` set."""
-    return sum(int(np.count_nonzero(x.view(f"u{x.itemsize}") & mask)) for x in chunks(sample))
+def count_using_bits(sample: Sample, mask: int, dtype: str | None = None) -> int:
+    """Floats with any bit of `mask` set, when they are held in `dtype`."""
+    held = (np.asarray(x, dtype) for x in chunks(sample))
+    return sum(int(np.count_nonzero(x.view(f"u{x.itemsize}") & mask)) for x in held)
 
 
 def count_odd(sample: Sample) -> int:

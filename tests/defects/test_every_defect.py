@@ -8,7 +8,7 @@ from test_values import SHOWN
 from conformance.catalog.defects import DEFECTS
 
 # With a test of its own.
-APART = {"G10", "G22", "P2"}
+APART = {"F4", "G10", "G22", "P2"}
 # How a call ends is all that these say. Any other finding has values, which must be predicted.
 WITHOUT_VALUES = {"accepted", "crashed", "missing", "race", "raised", "timed-out"}
 

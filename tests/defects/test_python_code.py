@@ -83,6 +83,13 @@ def test_different_fault_same_cell(judge, defect, own, other):
     assert ("a valid call raised" in verdict.detail) == ("another" in str(other)), verdict.detail
 
 
+def test_f4_needs_its_flag_and_a_real_draw(judge):
+    name, old = DEFECTS["F4"].pin.case, {"flags": ["FLAGS_enable_pir_api=0"]}
+    folded, constant = BROUGHT_OUT["O10"][0]["call"], BROUGHT_OUT["O10"][1]["call"]
+    assert judge(name, call=folded, **old).defects == ["F4"]
+    assert judge(name, call=constant, **old).outcome == judge(name, call=folded).outcome == "failed"
+
+
 @pytest.mark.parametrize(("name", "fault"), BROKEN, ids=[name for name, _ in BROKEN])
 def test_a_fault_in_python_code_is_caught(judge, name, fault):
     verdict = judge(name, setup=fault)

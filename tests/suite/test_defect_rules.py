@@ -145,15 +145,15 @@ def test_versions_are_held_to_known_releases(version, releases):
 
 @pytest.mark.parametrize(
     "defect",
-    [d for d in DEFECTS.values() if NEWEST in d.releases and ("cpu" in d.strict_on or d.flags)],
+    [d for d in DEFECTS.values() if NEWEST in d.releases and (d.id in ("C7", "C12") or d.flags)],
     ids=lambda defect: defect.id,
 )
 def test_pasted_snippet_fails_on_stock_paddle(defect):
+    """These need a process of their own. test_stock_paddle.py runs the others."""
     program = f"import numpy as np, paddle\n{defect.snippet}"
     env = os.environ | dict(flag.split("=") for flag in defect.flags)
     done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True, env=env)
-    shown = ("AssertionError", "Timeout (", "num_col_dims", "not initialized yet", "must be Value")
-    shown += tuple(s.says for s in defect.signs if s.symptoms == "raised" and s.says)
+    shown = ("AssertionError", "Timeout (", "must be Value")
     assert done.returncode != 0
     died = done.returncode in (-signal.SIGFPE, -signal.SIGSEGV)
     assert died or any(sign in done.stderr for sign in shown), done.stderr

@@ -5,6 +5,7 @@ import json
 import shutil
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import recordings
@@ -13,10 +14,11 @@ from hypothesis import strategies as st
 
 from conformance.backend.child import Child
 from conformance.catalog.releases import NEWEST, PLATFORM, RELEASES
+from conformance.checks.replay import first_mismatches
 from conformance.files import InputError
 from conformance.storage import goldens
 from conformance.storage.profiles import read_profile
-from conformance.streams import Card
+from conformance.streams import Card, CudaStream
 
 CPU = goldens.PACKAGED / f"cpu-{PLATFORM}"
 CUDA_EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "cuda_backend"
@@ -210,6 +212,16 @@ def test_what_paddles_cuda_code_drew_on_a_card_agrees_with_the_model(replay, pat
 def test_another_cards_grid_gives_another_stream(replay, op):
     (path,) = EXAMPLE.golden.glob(f"*h200*/{op}.json")
     assert any(differs for (_, name), differs in replay(path, V100).items() if name == "boundaries")
+
+
+def test_a_slow_model_gives_signs_of_life_and_finds_a_late_difference(monkeypatch):
+    beats = []
+    monkeypatch.setattr("conformance.checks.replay.beat", beats.append)
+    output = CudaStream(1, HOPPER).call("randint", "int64", 2**18, {"low": 0, "high": 9})
+    values = output.values()
+    values[-2] += 1
+    wrong = first_mismatches(SimpleNamespace(transcript=None), output, values)
+    assert (wrong.tolist(), len(beats)) == ([2**18 - 2], 4)
 
 
 def test_an_h100_and_an_h200_drew_the_same():

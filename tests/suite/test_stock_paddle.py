@@ -78,20 +78,36 @@ def test_every_known_defects_program_exits_1(stock, python, tmp_path):
         d for r in known for d in r["defects"]
     }
     assert not [r["id"] for r in known if "conformance" in r["repro"]]
+    # One stands for those that differ only in dtype or parameters.
+    known = list({(*r["defects"], *r["id"].split("/")[:3]): r for r in known}.values())
     (tmp_path / "programs.json").write_text(json.dumps({r["id"]: r["repro"] for r in known}))
     run = python(Path(__file__).with_name("run_programs.py"), tmp_path / "programs.json")
     statuses = json.loads(run.output.splitlines()[-1])
     assert statuses == dict.fromkeys((r["id"] for r in known), 1)
 
 
+# Exits 1 only for a failed assert, or an exception that the defect predicts.
+SNIPPET = """import numpy as np, paddle
+try:
+    exec({snippet!r})
+except Exception as error:
+    raise SystemExit(1 if type(error) is AssertionError or any(w in str(error) for w in {says}) else 3)
+"""
+
+
 def test_every_snippet_fails_on_the_paddle_that_has_its_defect(python, tmp_path):
-    """C7 and C12 end their process, and run_programs.py gives 2 for an exception."""
-    certain = [d for d in ON_STOCK if "cpu" in d.strict_on and not d.by_chance and d.id != "C12"]
-    programs = {d.id: f"import numpy as np, paddle\n{d.snippet}" for d in certain}
+    """C7 and C12 end their process, and are run apart."""
+    certain = [d for d in ON_STOCK if "cpu" in d.strict_on and d.id not in ("C7", "C12")]
+    programs = {
+        d.id: SNIPPET.format(
+            snippet=d.snippet,
+            says=[*(sign.says for sign in d.signs if sign.says), "num_col_dims", "not initialized"],
+        )
+        for d in certain
+    }
     (tmp_path / "programs.json").write_text(json.dumps(programs))
     run = python(Path(__file__).with_name("run_programs.py"), tmp_path / "programs.json")
-    statuses = json.loads(run.output.splitlines()[-1])
-    assert [name for name, status in statuses.items() if not status] == []
+    assert json.loads(run.output.splitlines()[-1]) == dict.fromkeys(programs, 1)
 
 
 def test_two_ranks_ran_and_the_left_out_apis_are_shown(stock):

@@ -193,7 +193,7 @@ assert (y != y.astype("float32")).any()""",
             ),
             raises("Broadcast dimension mismatch", ops=_NORMALS, params=("rsample-broadcast",)),
             # Gamma asks `expand` for an impossible shape, and each backend refuses in its own words.
-            raises("a valid call raised", ops=("distribution_gamma",), params=_BROADCAST),
+            raises("expand", ops=("distribution_gamma",), params=_BROADCAST),
         ),
         pin=Pin("DIST-DECLARED/shapes/distribution_normal/float32/broadcast", seed=None),
         snippet="""paddle.distribution.Normal(paddle.zeros([]), paddle.ones([2])).rsample([3])""",

@@ -57,9 +57,13 @@ def _folded(name: str, title: str, ops: str, example: tuple[str, str], **where: 
         snippet=f"""import glob, tempfile
 from paddle import inference
 
+class Noisy(paddle.nn.Linear):
+    @paddle.jit.not_to_static
+    def forward(self, x):
+        return x + self.bias + {example[1]}
+
 folder, spec = tempfile.mkdtemp(), [paddle.static.InputSpec([64])]
-noisy = paddle.jit.not_to_static(lambda x: x + {example[1]})
-paddle.jit.save(paddle.jit.to_static(noisy, spec, full_graph=True), f"{{folder}}/model")
+paddle.jit.save(paddle.jit.to_static(Noisy(64, 64), spec, full_graph=True), f"{{folder}}/model")
 (program,) = glob.glob(f"{{folder}}/*.json") + glob.glob(f"{{folder}}/*.pdmodel")
 predictor = inference.create_predictor(inference.Config(program, f"{{folder}}/model.pdiparams"))
 a, b = (predictor.run([paddle.zeros([64])])[0].tolist() for _ in range(2))
