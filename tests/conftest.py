@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from conformance.backend.child import WITHOUT_AVX512
+from conformance.backend.child import FAST_SORT
 
 ROOT = Path(__file__).resolve().parent.parent
 # For xdist's workers, in which the tests of the statistics sort.
-os.environ.update({**WITHOUT_AVX512, **os.environ})
+os.environ.update({**FAST_SORT, **os.environ})
 
 
 @dataclass

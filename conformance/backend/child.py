@@ -32,12 +32,12 @@ _BOOT = (
     "import sys; sys.path[:] = sys.argv[3:]; from conformance.backend.child import serve; serve()"
 )
 _SIMD = np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
-# NumPy's sort for AVX-512 is five times slower on AMD's Zen 4 than its sort for AVX2.
-WITHOUT_AVX512 = {
-    "NPY_DISABLE_CPU_FEATURES": " ".join(f for f in _SIMD if f.startswith(("AVX512", "X86_V4")))
-}
+# NumPy's sort for AVX-512 is five times slower on AMD's Zen 4 than its sort for AVX2. On Intel's
+# Sapphire Rapids (SPR), the one family that NumPy tells apart from Zen 4, it is the faster.
+_SLOW = () if "AVX512_SPR" in _SIMD else ("AVX512", "X86_V4")
+FAST_SORT = {"NPY_DISABLE_CPU_FEATURES": " ".join(f for f in _SIMD if f.startswith(_SLOW))}
 _DEFAULTS = {
-    **WITHOUT_AVX512,
+    **FAST_SORT,
     # Workers share a card, so each takes memory as it needs it, and the host's cores likewise.
     "FLAGS_allocator_strategy": "auto_growth",
     "FLAGS_fraction_of_gpu_memory_to_use": "0.02",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from conformance.catalog.op import Cell
-from conformance.catalog.ops import OPS, cells
+from conformance.catalog.ops import OPS
 from conformance.catalog.requirements import REQUIREMENTS, SHOULD
 
 PINNED = "pinned-"
@@ -48,4 +48,5 @@ class Case(NamedTuple):
     def cell(self) -> Cell | None:
         if self.op is None or self.dtype is None:
             return None
-        return next(c for c in cells(OPS[self.op], self.dtype) if c.params.name == self.set_name)
+        op, dtype, name = OPS[self.op], self.dtype, self.set_name
+        return Cell(op, dtype, next(p for p in op.params if p.name == name and dtype in p.dtypes))

@@ -28,7 +28,7 @@ def uneven(spread: Any, length: int, scale: Any = 1.0) -> Array:
 
 def holed(weights: Array, kept: int) -> Array:
     """About one weight in five is set to 0, but each row keeps `kept` or more."""
-    holes = np.frexp(weights)[0] * 256 % 5 == 0
+    holes = (np.frexp(weights)[0] * 256).astype("int16") % 5 == 0
     return np.where(holes & (holes.cumsum(-1) <= weights.shape[-1] - kept), 0, weights)
 
 

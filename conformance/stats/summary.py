@@ -125,11 +125,13 @@ class Summary:
         return 0
 
     def _count_in_sequence(self, chunk: Array) -> None:
-        self.echoes = measures.count_echoes([chunk])
-        if self.law.whole:
-            self.fine = measures.count_odd([chunk])
-        elif not self.law.lumpy:
-            self.fine = measures.count_using_bits([chunk], low_bits(self.dtype))
+        for start in range(0, len(chunk), BLOCK):
+            self.echoes += measures.count_echoes([chunk[start : start + BLOCK + 1]])
+            block = [chunk[start : start + BLOCK]]
+            if self.law.whole:
+                self.fine += measures.count_odd(block)
+            elif not self.law.lumpy:
+                self.fine += measures.count_using_bits(block, low_bits(self.dtype))
 
     def _correlate(self, chunk: Array) -> None:
         """The sums of `measures.lag_covariance`, with both kinds of score from one clipping."""

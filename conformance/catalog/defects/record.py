@@ -91,11 +91,11 @@ class Sign:
 
     def matches(self, case: Case, finding: Mapping[str, Any]) -> bool:
         """In all but its prediction."""
-        cell, figures = case.cell, finding["figures"]
+        figures = finding["figures"]
         return (
             _allows(self.requirements, case.requirement)
             and _allows(self.symptoms, finding["symptom"])
-            and _allows(self.ops, case.op, cell.form.kernel if cell else None)
+            and _allows(self.ops, case.op, cell.form.kernel if (cell := case.cell) else None)
             and _allows(self.checks, case.check)
             and _allows(self.dtypes, case.dtype)
             and _allows(self.params, case.set_name)
@@ -238,7 +238,7 @@ def _join(record: object, *names: str) -> None:
 
 
 def _allows(words: Words, *names: str | None) -> bool:
-    return not words or bool(set(str(words).split()) & set(names))
+    return not words or not set(names).isdisjoint(str(words).split())
 
 
 # The cases that a wrong distribution upsets, and the ways in which it does.
