@@ -1,5 +1,7 @@
 """Under each flag that people set, stock Paddle is green, and the run says what the flag does."""
 
+import subprocess
+
 import pytest
 
 from conformance.catalog.flags import RELEVANT
@@ -85,3 +87,25 @@ def test_with_the_old_ir(suite, python, tmp_path):
 def test_flags_that_are_named(name):
     assert RELEVANT.fullmatch(f"FLAGS_{name}")
     assert not RELEVANT.fullmatch("FLAGS_allocator_strategy")
+
+
+FILLED_WITH_NAN = """#include <malloc.h>
+#include <string.h>
+extern "C" int posix_memalign(void** out, size_t alignment, size_t size) {
+  memset(*out = memalign(alignment, size), 0xff, size);
+  return 0;
+}"""
+
+
+def test_what_unwritten_memory_holds_decides_nothing(suite, python, tmp_path):
+    """Paddle takes its CPU memory from posix_memalign."""
+    library = tmp_path / "filled.so"
+    command = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", library]
+    subprocess.run(command, input=FILLED_WITH_NAN, text=True, check=True)
+    variables = {"LD_PRELOAD": str(library)}
+    probe = python("-c", "import paddle; print(paddle.empty([2]).tolist())", env=variables)
+    assert "[nan, nan]" in probe.output
+    keywords = "float32 and (GRAPH- or GRAD- or ALIAS-)"
+    run = suite("--rng-op=exponential", "-k", keywords, env=variables)
+    assert run.status == 0, run.output
+    assert run.results(requirement="GRAPH-SAVED", outcome="passed")

@@ -33,7 +33,8 @@ def loaded_and_served(operand: Function, apply: Function, seed: int) -> list[lis
             given = constant if constant is None else paddle.assign(values)
             return x + self.bias + paddle.cast(apply(given), "float32")
 
-    values = None if constant is None else constant.numpy()
+    # An in-place op's operand is unwritten memory, and a saved model cannot hold a NaN.
+    values = None if constant is None else np.nan_to_num(constant.numpy())
     spec = [paddle.static.InputSpec([1], "float32")]
     model = paddle.jit.to_static(Noisy(), spec, backend=None, full_graph=True)
     with tempfile.TemporaryDirectory() as folder:
