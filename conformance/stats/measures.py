@@ -117,21 +117,11 @@ def scores(x: Array, centre: float, spread: float, sizes: bool = False) -> Array
     return z
 
 
-def lagged_sums(z: Array, lags: list[int], block: int = 2**17) -> Array:
-    """All lags of one block at a time, so that it stays in the core's own cache."""
-    sums = [0.0] * len(lags)
-    for start in range(0, len(z), block):
-        for index, lag in enumerate(lags):
-            later = z[start + lag : start + lag + block]
-            sums[index] += float(later.dot(z[start : start + len(later)]))
-    return np.array(sums)
-
-
 def lag_covariance(sample: Sample, lag: int, centre: float, spread: float, sizes: bool) -> float:
     total, pairs = 0.0, 0
     for x in chunks(sample):
         z = scores(x, centre, spread, sizes)
-        total, pairs = total + float(lagged_sums(z, [lag])[0]), pairs + len(z) - lag
+        total, pairs = total + float(z[lag:] @ z[:-lag]), pairs + len(z) - lag
     return total / pairs
 
 

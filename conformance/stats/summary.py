@@ -16,8 +16,6 @@ LAGS = (
     *((lag, False) for lag in (1, 2, 3, 4, 5, 6, 7, *(2**power for power in range(3, 20)))),
     *((lag, True) for lag in (1, 2, 3, 4, 32)),
 )
-# Values that are scored at a time, so that they stay in the cache.
-BLOCK = 2**16
 CACHE_LINE = 64
 
 
@@ -60,7 +58,10 @@ class Summary:
             self.merge(self.of_chunk(piece))
 
     def of_chunk(self, piece: Array) -> "Summary":
-        """What one chunk adds to this summary, which is left as it is. Any thread may call it."""
+        """What one chunk adds to this summary, which is left as it is. Any thread may call it.
+
+        Each NumPy call takes the whole chunk, since threads queue for the GIL between calls.
+        """
         chunk = np.ascontiguousarray(piece, working_type(self.dtype))
         part = Summary(self.law, self.dtype, self.thorough)
         part.n, part.chunks, part.commonest = len(chunk), 1, self.commonest
@@ -125,35 +126,30 @@ class Summary:
         return 0
 
     def _count_in_sequence(self, chunk: Array) -> None:
-        for start in range(0, len(chunk), BLOCK):
-            self.echoes += measures.count_echoes([chunk[start : start + BLOCK + 1]])
-            block = [chunk[start : start + BLOCK]]
-            if self.law.whole:
-                self.fine += measures.count_odd(block)
-            elif not self.law.lumpy:
-                self.fine += measures.count_using_bits(block, low_bits(self.dtype))
+        self.echoes = measures.count_echoes([chunk])
+        if self.law.whole:
+            self.fine = measures.count_odd([chunk])
+        elif not self.law.lumpy:
+            self.fine = measures.count_using_bits([chunk], low_bits(self.dtype))
 
     def _correlate(self, chunk: Array) -> None:
         """The sums of `measures.lag_covariance`, with both kinds of score from one clipping."""
         (centre, spread), z = self.law.standard, _aligned(len(chunk))
-        magnitudes, totals = _aligned(len(chunk)), np.zeros(2)
-        for start in range(0, len(z), BLOCK):
-            block, sizes = z[start : start + BLOCK], magnitudes[start : start + BLOCK]
-            with np.errstate(over="ignore", invalid="ignore"):
-                np.subtract(chunk[start : start + BLOCK], centre, out=block, dtype=np.float32)
-                block *= np.float32(1 / spread)
-            block.clip(-2, 2, out=block)
-            if self.finite < self.n:
-                np.nan_to_num(block, copy=False)
-            np.abs(block, out=sizes)
-            totals += block.sum(), sizes.sum()
+        with np.errstate(over="ignore", invalid="ignore"):
+            np.subtract(chunk, centre, out=z, dtype=np.float32)
+            z *= np.float32(1 / spread)
+        z.clip(-2, 2, out=z)
+        if self.finite < self.n:
+            np.nan_to_num(z, copy=False)
+        magnitudes = np.abs(z, out=_aligned(len(z)))
         # The magnitudes are not doubled, so their products count four times.
         for kind, scores, weight in ((False, z, 1), (True, magnitudes, 4)):
-            scores -= np.float32(totals[int(kind)] / len(z))
-            own = {i: lag for i, (lag, of) in enumerate(LAGS) if of == kind and 2 * lag <= len(z)}
-            sums = weight * measures.lagged_sums(scores, [0, *own.values()])
-            self.squares[kind], self.products[list(own)] = float(sums[0]), sums[1:]
-            self.pairs[list(own)] = [len(z) - lag for lag in own.values()]
+            scores -= scores.mean()
+            self.squares[kind] = weight * float(scores @ scores)
+            for index, (lag, of_sizes) in enumerate(LAGS):
+                if of_sizes == kind and 2 * lag <= len(z):
+                    self.products[index] = weight * float(scores[lag:] @ scores[:-lag])
+                    self.pairs[index] = len(z) - lag
 
 
 def _aligned(size: int) -> Array:
