@@ -329,6 +329,16 @@ ENDINGS = [
         [("crashed", "SIGSEGV in GaussianKernel"), ("identical", "")],
     ),
     (
+        "F5",
+        ONEDNN,
+        ("crashed", "SIGABRT after throwing an instance of 'std::exception'"),
+        [
+            ("crashed", "SIGSEGV"),
+            ("crashed", "throwing an instance of 'std::bad_alloc'"),
+            ("wrong", ""),
+        ],
+    ),
+    (
         "F2",
         OLD_IR,
         ("raised", "must be Value, but got Variable"),

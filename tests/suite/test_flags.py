@@ -1,6 +1,7 @@
 """Under each flag that people set, stock Paddle is green, and the run says what the flag does."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +57,12 @@ def test_with_onednn(suite, python, tmp_path):
     assert ["FLAGS_use_onednn=1" in r["detail"] for r in run.results(outcome="unsupported")] == [
         True
     ] * 3
+
+
+def test_helpers_with_onednn(suite):
+    run = flagged(suite, ["FLAGS_use_onednn=1"], "helpers", "helper-scale or helper-expand")
+    has_bf16 = "avx512" in Path("/proc/cpuinfo").read_text()
+    assert [r.get("defects", []) for r in run.results()] == [[] if has_bf16 else ["F5"]] * 2
 
 
 def test_a_plugin_with_onednn_and_without_strides(suite, host_plugin):

@@ -138,7 +138,7 @@ class Defect:
     # The kinds on which it was seen, if those are more. On any other it is unconfirmed.
     seen_on: tuple[str, ...] = ()
     upstream: str = ""
-    # Rare, racy, or tied to a version of NumPy: a run that does not show it proves nothing.
+    # Rare, racy, or tied to a processor or a NumPy: a run that does not show it proves nothing.
     by_chance: bool = False
     # If it shows only under a flag: the flags of catalog.flags, any one of which brings it out.
     flags: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from conformance.catalog.defects.record import Defect, Observed, Pin, Sign
+from conformance.catalog.defects.words import ALL
 from conformance.catalog.flags import NO_STRIDES, OLD_IR, ONEDNN
 from conformance.catalog.releases import between
 
@@ -84,5 +85,32 @@ paddle.exp(paddle.static.data("x", [4]))""",
 assert x.transpose_([1, 0]).tolist() == [[1, 3], [2, 4]]""",
         basis="The doc promises the transposed values. The copying kernel runs with one tensor as "
         "its input and output; with other shapes it can write past the end. Later releases refuse.",
+    ),
+    Defect(
+        id="F5",
+        title="with oneDNN on and no AVX-512, a bf16 scale or expand kills a to_static function",
+        layer=("cpu",),
+        releases=ALL,
+        flags=ONEDNN,
+        signs=tuple(
+            Sign(
+                requirements=("CONTRACT-HELPER",),
+                checks=("helper-expand", "helper-scale"),
+                symptoms=("crashed",),
+                says=f"throwing an instance of '{error}'",
+            )
+            for error in ("dnnl::error", "std::exception")  # the first is 2.6.2's
+        ),
+        pin=Pin("CONTRACT-HELPER/helper-scale/-/-/-", seed=None),
+        snippet="""def double(x):
+    return paddle.assign(paddle.scale(x, 2.0))
+
+double = paddle.jit.to_static(paddle.jit.not_to_static(double), full_graph=True)
+double(paddle.ones([4], "bfloat16"))""",
+        basis="The compiled function must do what the original does. Paddle chooses oneDNN's kernel "
+        "even if oneDNN has no bf16 code for the processor, and does not catch the error.",
+        strict_on=(),
+        seen_on=("cpu",),
+        by_chance=True,
     ),
 ]
