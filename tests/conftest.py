@@ -92,3 +92,9 @@ def host_plugin(tmp_path_factory):
 @pytest.fixture(scope="session")
 def zoo_plugin(tmp_path_factory):
     return built_once(tmp_path_factory, "zoo", "tests/zoo/plugin/build.py")
+
+
+@pytest.fixture(scope="session")
+def onednn_has_bf16():
+    """Whether oneDNN has bf16 code for this processor. F5 shows only if it has none."""
+    return "avx512" in Path("/proc/cpuinfo").read_text()

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -149,14 +148,14 @@ def test_versions_are_held_to_known_releases(version, releases):
     [d for d in DEFECTS.values() if NEWEST in d.releases and (d.id in ("C7", "C12") or d.flags)],
     ids=lambda defect: defect.id,
 )
-def test_pasted_snippet_fails_on_stock_paddle(defect):
+def test_pasted_snippet_fails_on_stock_paddle(defect, onednn_has_bf16):
     """These need a process of their own. test_stock_paddle.py runs the others."""
-    if defect.id == "F5" and "avx512" in Path("/proc/cpuinfo").read_text():
+    if defect.id == "F5" and onednn_has_bf16:
         pytest.skip("oneDNN has bf16 code for this processor")
     program = f"import numpy as np, paddle\n{defect.snippet}"
     env = os.environ | dict(flag.split("=") for flag in defect.flags)
     done = subprocess.run([sys.executable, "-c", program], text=True, capture_output=True, env=env)
-    shown = ("AssertionError", "Timeout (", "must be Value", "throwing an instance of")
+    own = {"C12": "Timeout (", "F2": "must be Value", "F5": "throwing an instance of"}
     assert done.returncode != 0
     died = done.returncode in (-signal.SIGFPE, -signal.SIGSEGV)
-    assert died or any(sign in done.stderr for sign in shown), done.stderr
+    assert died or own.get(defect.id, "AssertionError") in done.stderr, done.stderr

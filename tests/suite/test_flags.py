@@ -1,7 +1,6 @@
 """Under each flag that people set, stock Paddle is green, and the run says what the flag does."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -59,10 +58,9 @@ def test_with_onednn(suite, python, tmp_path):
     ] * 3
 
 
-def test_helpers_with_onednn(suite):
+def test_helpers_with_onednn(suite, onednn_has_bf16):
     run = flagged(suite, ["FLAGS_use_onednn=1"], "helpers", "helper-scale or helper-expand")
-    has_bf16 = "avx512" in Path("/proc/cpuinfo").read_text()
-    assert [r.get("defects", []) for r in run.results()] == [[] if has_bf16 else ["F5"]] * 2
+    assert [r.get("defects", []) for r in run.results()] == [[] if onednn_has_bf16 else ["F5"]] * 2
 
 
 def test_a_plugin_with_onednn_and_without_strides(suite, host_plugin):
