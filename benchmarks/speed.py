@@ -75,8 +75,12 @@ def costs(plan: Plan, sizes: list[int], busy: bool) -> Iterator[list[str]]:
 
 def against_scipy(plan: Plan, cases: list[Case], busy: bool) -> list[str]:
     job = job_of(plan, cases[0], COMPARED)
-    ours = min(afresh(busy, timing.battery, job, cases).judging for _ in range(REPEATS))
-    theirs = min(afresh(busy, timing.scipy_pair, job) for _ in range(REPEATS))
+    # In turn, so that a shared machine's slow spells fall on both alike.
+    turns = [
+        (afresh(busy, timing.battery, job, cases).judging, afresh(busy, timing.scipy_pair, job))
+        for _ in range(REPEATS)
+    ]
+    ours, theirs = map(min, zip(*turns, strict=True))
     return [cases[0].device, f"{ours:.3f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×"]
 
 

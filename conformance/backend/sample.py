@@ -1,12 +1,12 @@
 """Draws a cell's large sample once, and keeps only what was learnt from it."""
 
 import time
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
 from conformance.backend.calls import Calls
 from conformance.backend.child import beat
@@ -68,7 +68,7 @@ def outputs_again(trial: Trial, calls: Calls) -> Iterator[Array]:
     drawn, digest = sample_of(trial), 0
     for y in map(read, drawing.outputs(calls.draw, *drawn.plan)):
         beat(trial.transcript)
-        digest = zlib.crc32(calls.view(y).data, digest)
+        digest = crc32(calls.view(y).data, digest)
         yield y
     if digest != drawn.digest:
         raise ValueError("the same seed gave another sample")
@@ -100,9 +100,7 @@ def _draw(trial: Trial) -> Sample:
             values = calls.view(y)
             # The crew read the last call while this one was drawn.
             crew.finish()
-            crew.start(
-                partial(zlib.crc32, values, sample.digest), partial(setattr, sample, "digest")
-            )
+            crew.start(partial(crc32, values, sample.digest), partial(setattr, sample, "digest"))
             if cell.thorough:
                 pieces += measures.excerpts([values], later=done > 0)
                 if done + 1 == plan[2]:

@@ -1,13 +1,13 @@
 """What a case is handed: one op, dtype and device, a seed, and the means to draw."""
 
 import hashlib
-import zlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
 from conformance.backend.apis import lacking_api
 from conformance.backend.calls import Calls, SweptCalls, compile_calls, compile_swept
@@ -146,4 +146,4 @@ class Trial(Script):
 
     def absorb(self, values: Any) -> None:
         """Count values towards the digest. They must be the same whenever the case is run."""
-        self.digest = zlib.crc32(np.ascontiguousarray(values).data, self.digest or 0)
+        self.digest = crc32(np.ascontiguousarray(values).data, self.digest or 0)

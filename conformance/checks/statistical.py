@@ -26,7 +26,7 @@ def assert_sample(trial: Trial, *tests: Test, alpha: float | None = None) -> Non
     share = (alpha or trial.alpha) / (len(tests) * len(drawn.parts))
     for part, summary in enumerate(drawn.parts):
         for test in tests:
-            for reading in test(summary, share):
+            for reading in _failed(trial, test(summary, share)):
                 _judge_part(trial, drawn, part, reading, partial(_picture, test, summary, share))
     trial.extra["alpha"] = trial.alpha
 
@@ -35,14 +35,14 @@ def assert_no_lag(trial: Trial) -> None:
     """Chosen lags over the whole sample, and every lag over its start."""
     assert_sample(trial, order.lags, alpha=trial.alpha / 2)
     drawn = sample.sample_of(trial)
-    head = Traced(trial, f"{_excerpt(trial, drawn)}[:{order.HEAD}]", None)
-    for reading in drawn.every_lag:
+    for reading in _failed(trial, drawn.every_lag):
+        head = Traced(trial, f"{_excerpt(trial, drawn)}[:{order.HEAD}]", None)
         trial.judge(_in_context(trial, reading, order.HEAD), head, head)
 
 
 def assert_no_repeated_block(trial: Trial) -> None:
     drawn = sample.sample_of(trial)
-    for reading in drawn.repeats:
+    for reading in _failed(trial, drawn.repeats):
         trial.judge(_in_context(trial, reading, trial.size), _excerpt(trial, drawn))
     trial.extra["alpha"] = trial.alpha
 
@@ -88,12 +88,15 @@ def assert_readings(trial: Trial, readings: list[Reading], where: str, *subjects
     trial.extra["alpha"] = trial.alpha
 
 
+def _failed(trial: Trial, readings: list[Reading]) -> list[Reading]:
+    """Only these need the source of a reproduction, which takes time to write."""
+    trial.judged |= bool(readings)
+    return [reading for reading in readings if not reading.ok]
+
+
 def _judge_part(
     trial: Trial, drawn: sample.Sample, part: int, reading: Reading, picture: Callable[[], Any]
 ) -> None:
-    if reading.ok:
-        trial.judged = True
-        return
     summary, before = drawn.parts[part], trial.transcript
     figures = {
         **_share(reading, summary.n),

@@ -17,6 +17,7 @@ LAGS = (
     *((lag, True) for lag in (1, 2, 3, 4, 32)),
 )
 CACHE_LINE = 64
+ROW = 2**11
 
 
 def low_bits(dtype: str) -> int:
@@ -61,10 +62,11 @@ class Summary:
         """What one chunk adds to this summary, which is left as it is. Any thread may call it.
 
         Each NumPy call takes the whole chunk, since threads queue for the GIL between calls.
+        Products use `dot`, since `@` keeps the GIL when its result is small.
         """
         chunk = np.ascontiguousarray(piece, working_type(self.dtype))
         part = Summary(self.law, self.dtype, self.thorough)
-        part.n, part.chunks, part.commonest = len(chunk), 1, self.commonest
+        part.n, part.chunks = len(chunk), 1
         if counted := tally(chunk):
             part._count_tally(*counted)
         else:
@@ -109,9 +111,8 @@ class Summary:
         self.smallest, self.largest = ordered[0].item(), ordered[-1].item()
         self.impossible = self._count_impossible(ordered)
         if self.thorough:
-            self.ties = int(np.count_nonzero(ordered[1:] == ordered[:-1]))
-            if self.ties >= self.commonest:
-                self.commonest = _longest_run(ordered, self.commonest) if self.ties else 1
+            tied = np.flatnonzero(ordered[1:] == ordered[:-1])
+            self.ties, self.commonest = len(tied), 1 + _longest_stretch(tied)
 
     def _count_impossible(self, ordered: Array) -> int:
         law, (low, high) = self.law, support(self.law, self.dtype)
@@ -144,11 +145,11 @@ class Summary:
         magnitudes = np.abs(z, out=_aligned(len(z)))
         # The magnitudes are not doubled, so their products count four times.
         for kind, scores, weight in ((False, z, 1), (True, magnitudes, 4)):
-            scores -= scores.mean()
-            self.squares[kind] = weight * float(scores @ scores)
+            scores -= _mean(scores)
+            self.squares[kind] = weight * float(scores.dot(scores))
             for index, (lag, of_sizes) in enumerate(LAGS):
                 if of_sizes == kind and 2 * lag <= len(z):
-                    self.products[index] = weight * float(scores[lag:] @ scores[:-lag])
+                    self.products[index] = weight * float(scores[lag:].dot(scores[:-lag]))
                     self.pairs[index] = len(z) - lag
 
 
@@ -165,14 +166,13 @@ def _finite(ordered: Array) -> Array:
     return ordered[ordered.searchsorted(-infinity, "right") : ordered.searchsorted(infinity)]
 
 
-def _longest_run(ordered: Array, known: int) -> int:
-    """The longest run of one value in a sorted array, or `known` if that is longer."""
-    if known and not (ordered[known:] == ordered[:-known]).any():
-        return known
-    # A longer run holds two neighbouring multiples of the stride, so only those are looked up.
-    for stride in (4096, 64, 1):
-        probes = ordered[:: max(stride, known // 2, 1)]
-        values = probes[1:][probes[1:] == probes[:-1]]
-        runs = ordered.searchsorted(values, "right") - ordered.searchsorted(values)
-        known = max(known, int(runs.max(initial=min(len(ordered), 1))))
-    return known
+def _longest_stretch(places: Array) -> int:
+    """The most places that follow each other with no gap."""
+    ends = np.flatnonzero(places[1:] - places[:-1] != 1)
+    return int(np.diff(ends, prepend=-1, append=len(places) - 1).max())
+
+
+def _mean(scores: Array) -> np.float32:
+    """Adding whole rows is three times as fast as NumPy's sum of one long row."""
+    rows = scores.reshape(-1, math.gcd(len(scores), ROW))
+    return np.float32(rows.sum(axis=0).sum() / len(scores))
