@@ -14,6 +14,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,9 +33,9 @@ _BOOT = (
     "import sys; sys.path[:] = sys.argv[3:]; from conformance.backend.child import serve; serve()"
 )
 _SIMD = np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
-# NumPy's sort for AVX-512 is five times slower on AMD's Zen 4 than its sort for AVX2. On Intel's
-# Sapphire Rapids (SPR), the one family that NumPy tells apart from Zen 4, it is the faster.
-_SLOW = () if "AVX512_SPR" in _SIMD else ("AVX512", "X86_V4")
+_INTEL = sys.platform == "linux" and "GenuineIntel" in Path("/proc/cpuinfo").read_text()
+# NumPy's sort for AVX-512 is the faster on Intel, but five times slower than AVX2's on AMD's Zen 4.
+_SLOW = () if _INTEL else ("AVX512", "X86_V4")
 FAST_SORT = {"NPY_DISABLE_CPU_FEATURES": " ".join(f for f in _SIMD if f.startswith(_SLOW))}
 _DEFAULTS = {
     **FAST_SORT,

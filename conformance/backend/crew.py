@@ -7,7 +7,7 @@ from typing import Any
 
 from conformance.backend.host import room_under_limits
 
-# Each holds copies of a chunk, and a kernel process is to stay under 1 GiB. 16 were slower than 8.
+# Each holds copies of a chunk, and a kernel process is to stay under 1 GiB.
 MOST_THREADS = 8
 
 

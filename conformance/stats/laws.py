@@ -237,8 +237,8 @@ def integers(low: int, high: int) -> Law:
 
 
 def categories(weights: list[float]) -> Law:
-    possible = np.flatnonzero(weights).tolist()
-    shares = tuple(weight / sum(weights) for weight in weights)
+    possible, total = np.flatnonzero(weights).tolist(), sum(weights)
+    shares = tuple(weight / total for weight in weights)
     return Categories("categories", shares, possible[0], possible[-1])
 
 

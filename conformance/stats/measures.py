@@ -117,11 +117,23 @@ def scores(x: Array, centre: float, spread: float, sizes: bool = False) -> Array
     return z
 
 
+def lagged_sums(z: Array, lags: Sequence[int]) -> list[float]:
+    """For each lag, the sum of z[i] * z[i - lag]. A block stays in the cache for all the lags."""
+    totals, block = [0.0] * len(lags), 2**17
+    for first in range(0, len(z), block):
+        end = min(first + block, len(z))
+        for index, lag in enumerate(lags):
+            if (start := max(first, lag)) < end:
+                # Not `@`, which keeps the GIL when its result is small.
+                totals[index] += float(z[start:end].dot(z[start - lag : end - lag]))
+    return totals
+
+
 def lag_covariance(sample: Sample, lag: int, centre: float, spread: float, sizes: bool) -> float:
     total, pairs = 0.0, 0
     for x in chunks(sample):
         z = scores(x, centre, spread, sizes)
-        total, pairs = total + float(z[lag:] @ z[:-lag]), pairs + len(z) - lag
+        total, pairs = total + lagged_sums(z, [lag])[0], pairs + len(z) - lag
     return total / pairs
 
 

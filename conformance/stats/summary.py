@@ -17,7 +17,6 @@ LAGS = (
     *((lag, True) for lag in (1, 2, 3, 4, 32)),
 )
 CACHE_LINE = 64
-ROW = 2**11
 
 
 def low_bits(dtype: str) -> int:
@@ -61,8 +60,7 @@ class Summary:
     def of_chunk(self, piece: Array) -> "Summary":
         """What one chunk adds to this summary, which is left as it is. Any thread may call it.
 
-        Each NumPy call takes the whole chunk, since threads queue for the GIL between calls.
-        Products use `dot`, since `@` keeps the GIL when its result is small.
+        NumPy calls are few and large, since threads queue for the GIL between them.
         """
         chunk = np.ascontiguousarray(piece, working_type(self.dtype))
         part = Summary(self.law, self.dtype, self.thorough)
@@ -145,12 +143,12 @@ class Summary:
         magnitudes = np.abs(z, out=_aligned(len(z)))
         # The magnitudes are not doubled, so their products count four times.
         for kind, scores, weight in ((False, z, 1), (True, magnitudes, 4)):
-            scores -= _mean(scores)
-            self.squares[kind] = weight * float(scores.dot(scores))
-            for index, (lag, of_sizes) in enumerate(LAGS):
-                if of_sizes == kind and 2 * lag <= len(z):
-                    self.products[index] = weight * float(scores[lag:].dot(scores[:-lag]))
-                    self.pairs[index] = len(z) - lag
+            scores -= scores.mean()
+            own = [i for i, (lag, sizes) in enumerate(LAGS) if sizes == kind and 2 * lag <= len(z)]
+            lags = [LAGS[index][0] for index in own]
+            sums = [weight * total for total in measures.lagged_sums(scores, [0, *lags])]
+            self.squares[kind], self.products[own] = sums[0], sums[1:]
+            self.pairs[own] = [len(z) - lag for lag in lags]
 
 
 def _aligned(size: int) -> Array:
@@ -170,9 +168,3 @@ def _longest_stretch(places: Array) -> int:
     """The most places that follow each other with no gap."""
     ends = np.flatnonzero(places[1:] - places[:-1] != 1)
     return int(np.diff(ends, prepend=-1, append=len(places) - 1).max())
-
-
-def _mean(scores: Array) -> np.float32:
-    """Adding whole rows is three times as fast as NumPy's sum of one long row."""
-    rows = scores.reshape(-1, math.gcd(len(scores), ROW))
-    return np.float32(rows.sum(axis=0).sum() / len(scores))

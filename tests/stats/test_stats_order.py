@@ -143,3 +143,11 @@ def test_swapping_with_any_position_is_biased():
 def test_poor_shuffles_fail(fault, spoil):
     x = spoil(np.random.default_rng(7).permutation(2**18))
     assert any(fault in reading.fault for reading in failures(permutations.mixing, (x,)))
+
+
+@seeded
+@given(st.integers(1, 2**19 + 9), st.lists(st.integers(0, 2**19), max_size=4))
+def test_lagged_sums_count_each_pair_once_across_blocks(size, lags):
+    whole = np.random.default_rng(size).integers(-2, 3, size)
+    expected = [int(whole[lag:] @ whole[: max(size - lag, 0)]) for lag in lags]
+    assert measures.lagged_sums(whole.astype("float32"), lags) == expected
