@@ -29,7 +29,9 @@ def decide(
     target: Target, case: Case, findings: Sequence[Mapping[str, Any]], strict: bool
 ) -> Decision:
     """By the target's rulebook: today's for the runner, and a must-pass list's for `verify`."""
-    defects = [d for d in target.rulebook.defects.values() if d.excuses(target, case)]
+    pinned = [d for d in target.rulebook.defects.values() if d.pinned_by(case)]
+    relevant = target.rulebook.defects.values() if findings else pinned
+    defects = [defect for defect in relevant if defect.excuses(target, case)]
     defects.sort(key=lambda defect: defect.id in target.profile.fixed)
     causes = [next((d for d in defects if d.explains(target, case, f)), None) for f in findings]
     known = list({defect.id: defect for defect in causes if defect}.values())
@@ -38,7 +40,6 @@ def decide(
         return Decision("failed", causes.index(returned[0]), notes)
     if None in causes:
         return _unexplained(target, case, findings, causes, strict)
-    pinned = [d for d in target.rulebook.defects.values() if d.pinned_by(case)]
     absent = [defect for defect in pinned if defect in defects and defect not in known]
     for defect in absent:
         if defect.must_show(target, case):
