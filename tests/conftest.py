@@ -13,8 +13,10 @@ from filelock import FileLock
 from conformance.backend.child import FAST_SORT
 
 ROOT = Path(__file__).resolve().parent.parent
-# For xdist's workers, in which the tests of the statistics sort.
-os.environ.update({**FAST_SORT, **os.environ})
+# For xdist's workers, in which the tests of the statistics sort, and for all that they start.
+os.environ.update({**FAST_SORT, "OPENBLAS_NUM_THREADS": "1", **os.environ})
+SEARCHED = (ROOT, ROOT / "tests/startup", os.environ.get("PYTHONPATH"))
+os.environ["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, SEARCHED)))
 
 
 @dataclass
@@ -37,10 +39,9 @@ class Run:
 
 def run_python(*arguments, env=None, cwd=ROOT, folder=None):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
-    search = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, *map(str, arguments)],
-        env={**inherited, "PYTHONPATH": search, **(env or {})},
+        env={**inherited, **(env or {})},
         cwd=cwd,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -1,6 +1,7 @@
 """Runs the suite's cases on the zoo plug-in, without the cost of starting pytest for each fault."""
 
 import contextlib
+import copy
 import ctypes
 import os
 from argparse import Namespace
@@ -11,8 +12,9 @@ from unittest import mock
 from faults import FAULTS
 
 from conformance.backend import elsewhere, sample, trial
-from conformance.runner import matrix
-from conformance.runner.planning import make_plan
+from conformance.backend.child import Child
+from conformance.backend.discovery import discover
+from conformance.runner import matrix, planning
 from conformance.runner.supervisor import Supervisor
 
 BY_NAME = {fault.name: fault for fault in FAULTS}
@@ -21,12 +23,34 @@ IN_THE_REGISTRY = {"DISPATCH-DEVICE", "CONTRACT-REGISTERED", "CONTRACT-COVERAGE"
 # The zoo has these kernels, or some of their dtypes, only while one of their faults is chosen.
 ONLY_WHEN_FAULTY = {"binomial", "dirichlet", "gumbel_softmax", "randperm", "rrelu"}
 DEATHS = ("crashed", "timed-out")
+# For each set of variables: the devices, and the process that found them while it is unused.
+_machines, _unused = {}, {}
+
+
+def _machine_under(variables):
+    key = frozenset(variables.items())
+    if key not in _machines:
+        while _unused:
+            _unused.popitem()[1].close()
+        _unused[key] = Child()
+        _machines[key] = discover(_unused[key])
+    return copy.deepcopy(_machines[key])
+
+
+def supervisor_of(plan, variables):
+    """As in a serial run, the process that found the devices goes on as the kernel process."""
+    return Supervisor(plan, started=_unused.pop(frozenset(variables.items()), None))
 
 
 def plan_on(variables, **options):
-    with mock.patch.dict(os.environ, variables):
+    with (
+        mock.patch.dict(os.environ, variables),
+        mock.patch.object(planning, "discover", lambda _: _machine_under(variables)),
+    ):
         given = {"device": ["host_npu"], **options}
-        return make_plan(Namespace(**{f"rng_{name}": value for name, value in given.items()}))
+        return planning.make_plan(
+            Namespace(**{f"rng_{name}": value for name, value in given.items()})
+        )
 
 
 def with_device(plan, **changes):
@@ -38,7 +62,8 @@ def with_device(plan, **changes):
 def results_of(plan, variables, requirements=()):
     """The results of a plan's cases, or of those of some requirements, in a new kernel process."""
     cases = [c for c in plan.cases() if not requirements or c.requirement in requirements]
-    with mock.patch.dict(os.environ, variables), contextlib.closing(Supervisor(plan)) as runner:
+    runner = supervisor_of(plan, variables)
+    with mock.patch.dict(os.environ, variables), contextlib.closing(runner):
         return [runner.run(case) for case in cases]
 
 
@@ -69,7 +94,7 @@ class Keeper:
             self.close()
             plan = plan_on(variables) if registry or fault.op in ONLY_WHEN_FAULTY else self.plan
             patience = 5 if fault.outcome == "timed-out" else 120
-            self.runner = Supervisor(replace(plan, patience=patience))
+            self.runner = supervisor_of(replace(plan, patience=patience), variables)
         self.op = None if alone else fault.op
         cells = ((fault.op, fault.dtype), (None, None))
         cases = [c for c in self.cases if c.requirement == requirement and c[2:4] in cells]

@@ -38,7 +38,13 @@ def keeper(zoo_plugin):
         yield keeper
 
 
-@pytest.mark.parametrize("fault", sorted(FAULTS, key=sharing_processes), ids=lambda f: f.name)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param(fault, id=fault.name, marks=pytest.mark.xdist_group(f"zoo-{fault.op}"))
+        for fault in sorted(FAULTS, key=sharing_processes)
+    ],
+)
 def test_caught_and_diagnosed(keeper, fault):
     results = [keeper.catch(fault, requirement) for requirement in fault.requirements.split()]
     for result in results:
