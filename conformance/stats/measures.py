@@ -118,8 +118,9 @@ def scores(x: Array, centre: float, spread: float, sizes: bool = False) -> Array
 
 
 def lagged_sums(z: Array, lags: Sequence[int]) -> list[float]:
-    """For each lag, the sum of z[i] * z[i - lag]. A block stays in the cache for all the lags."""
-    totals, block = [0.0] * len(lags), 2**17
+    """For each lag, the sum of z[i] * z[i - lag]."""
+    # A block stays in the cache for all the lags. With smaller ones, threads queue for the GIL.
+    totals, block = [0.0] * len(lags), 2**18
     for first in range(0, len(z), block):
         end = min(first + block, len(z))
         for index, lag in enumerate(lags):
