@@ -2,7 +2,7 @@
 
 import json
 import os
-import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,23 +13,25 @@ def status_of(program):
     if not (child := os.fork()):
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        sys.excepthook = lambda *_: os._exit(2)
         try:
             exec(program, {"__name__": "__main__"})
         except SystemExit as end:
             os._exit(end.code if isinstance(end.code, int) else int(end.code is not None))
         except Exception:
-            os._exit(2)
+            # The child of a guarded program puts Python's own hook back.
+            os._exit(1 if sys.excepthook is sys.__excepthook__ else 2)
         os._exit(0)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-programs, statuses, guarded = json.loads(Path(sys.argv[1]).read_text()), {}, {}
-for name, program in programs.items():
-    if "PROGRAM = " not in program:
-        statuses[name] = status_of(program)
-        continue
-    # These start a new Python, and some wait for a hang: one stands for those that differ in dtype.
-    requirement, check, op, _, params, _ = name.split("/")
-    key = (requirement, check, op, re.sub(r"^pinned-\w+\.", "", params))
-    statuses[name] = guarded[key] = guarded[key] if key in guarded else status_of(program)
-print(json.dumps(statuses))
+def run_in_a_fork(command, run=subprocess.run, **options):
+    """For the child of a guarded program. tests/zoo runs such programs with a real one."""
+    if command[:2] == [sys.executable, "-c"] and not options:
+        return subprocess.CompletedProcess(command, status_of(command[2]))
+    return run(command, **options)
+
+
+subprocess.run = run_in_a_fork
+programs = json.loads(Path(sys.argv[1]).read_text())
+print(json.dumps({name: status_of(program) for name, program in programs.items()}))
