@@ -141,7 +141,8 @@ class Child:
 
     def tell(self, function: Callable[[], Any]) -> None:
         """Have a module-level function run there before the next call. Its result is dropped."""
-        self._connection.send((function, None))
+        with contextlib.suppress(ConnectionError):  # that call finds out why it has died
+            self._connection.send((function, None))
 
     def kill(self) -> None:
         """Ends the process, and with it a call that another thread is waiting for."""

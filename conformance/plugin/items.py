@@ -1,5 +1,6 @@
 """Makes a pytest item of each case, and hands it to the supervisor."""
 
+import gc
 import json
 import os
 import sys
@@ -76,6 +77,7 @@ class Items:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._supervisor.expect([item.case for item in session.items if isinstance(item, CaseItem)])
+        gc.freeze()  # what is here lives to the end, so Python need not search it again and again
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

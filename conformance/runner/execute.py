@@ -44,6 +44,10 @@ def prepare(target: Target) -> None:
     """Import what cases use, outside the first one's time limit. A worker may be on another host."""
     if (paddle.__version__, paddle.version.commit) != (target.paddle, target.commit):
         raise RuntimeError(f"this host has Paddle {paddle.__version__}, not the controller's build")
+    import_cases()
+
+
+def import_cases() -> None:
     specs()
     importlib.import_module("scipy.special")
 

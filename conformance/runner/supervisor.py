@@ -24,7 +24,7 @@ from conformance.catalog.target import Target
 from conformance.checks.diagnosis import examine, is_worth_drawing
 from conformance.report.model import Result, blank_result
 from conformance.runner import matrix
-from conformance.runner.execute import Evidence, execute, plain_call, prepare
+from conformance.runner.execute import Evidence, execute, import_cases, plain_call, prepare
 from conformance.runner.outcome import decide
 from conformance.runner.plan import Plan, group
 
@@ -66,17 +66,21 @@ class Supervisor:
         self._failed_starts: dict[str, list[HostTrouble]] = defaultdict(list)
         # With `in_process`: for each kind of device, the case that left it broken.
         self._lost: dict[str, Case] = {}
+        # The cases to come for which a second process is started early.
+        self._need_second: set[Case] = set()
+        if started and started.usable and not in_process:
+            started.tell(import_cases)  # while pytest collects
 
     def expect(self, cases: list[Case]) -> None:
         """In a short run, starting a second process would take a good part of the time."""
         short = len(cases) <= SHORT_RUN and self.plan.tier == "quick" and not self.in_process
-        needed = any(group(case).endswith("/process") for case in cases)
-        if short and needed and self._child and self._child.usable:
-            self._child.tell(elsewhere.start_early)
+        if short and self._child and self._child.usable:
+            self._need_second = {case for case in cases if group(case).endswith("/process")}
 
     def run(self, case: Case) -> Result:
         spec, started = matrix.spec_of(case), time.perf_counter()
         result = blank_result(case)
+        self._need_second.discard(case)
         try:
             evidence = self._gather(case, spec.function, spec.arguments)
         except HostTrouble as trouble:
@@ -185,6 +189,8 @@ class Supervisor:
             self._child = self._child or Child()
             self._child.call(open_device, target.device)
             self._child.call(prepare, target)
+            if self._need_second:
+                self._child.tell(elsewhere.start_early)
         except HostTrouble as trouble:
             self._failed_starts[name].append(trouble)
             raise

@@ -58,6 +58,14 @@ def test_a_signal_from_outside_is_the_hosts(child, name):
         child.call(time.sleep, 600, patience=2)
 
 
+def test_telling_a_dead_process_leaves_its_death_to_the_next_call(child):
+    child.tell(os.abort)
+    child._process.wait()
+    child.tell(os.getpid)
+    with pytest.raises(Died, match="SIGABRT"):
+        child.call(os.getpid)
+
+
 def test_warnings_are_no_errors_there(monkeypatch):
     monkeypatch.setenv("PYTHONWARNINGS", "error")
     with contextlib.closing(Child()) as child:
