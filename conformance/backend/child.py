@@ -46,6 +46,8 @@ _DEFAULTS = {
     # Keeps freed samples' pages, which would otherwise be faulted in again for each case.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    # Otherwise each thread that has read a sample keeps that much for itself.
+    "MALLOC_ARENA_MAX": "1",
     "GLOG_minloglevel": "2",
 }
 # A warning that is turned into an error would be charged to a kernel.

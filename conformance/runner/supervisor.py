@@ -80,12 +80,12 @@ class Supervisor:
     def run(self, case: Case) -> Result:
         spec, started = matrix.spec_of(case), time.perf_counter()
         result = blank_result(case)
-        self._need_second.discard(case)
         try:
             evidence = self._gather(case, spec.function, spec.arguments)
         except HostTrouble as trouble:
             notes = [str(trouble), *filter(None, [trouble.detail])]
             evidence = Evidence(skipped="not-run", notes=notes, extra={"host": str(trouble)})
+        self._need_second.discard(case)
         findings = [finding.record() for finding in evidence.findings]
         if evidence.skipped:
             result |= {"outcome": evidence.skipped, "detail": "\n".join(evidence.notes)}
