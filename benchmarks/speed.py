@@ -62,13 +62,16 @@ def costs(plan: Plan, sizes: list[int], busy: bool) -> Iterator[list[str]]:
     for cases in samples(plan):
         case = cases[0]
         for n in sizes:
-            cost = afresh(busy, timing.battery, job_of(plan, case, n), cases)
+            job = job_of(plan, case, n)
+            cost = afresh(busy, timing.battery, job, cases)
+            alone = afresh(busy, timing.drawing_alone, job, cost.plan)
+            total = cost.drawing + cost.judging
             yield [
                 f"{case.op} {case.dtype} on {case.device}",
                 power_of_two(n),
-                f"{cost.drawing:.3f} s",
-                f"{cost.judging:.3f} s",
-                f"{1 + cost.judging / cost.drawing:.2f}×",
+                f"{alone:.3f} s",
+                f"{total:.3f} s",
+                f"{total / alone:.2f}×",
                 f"{cost.peak_mib:.0f} MiB",
             ]
 
@@ -108,7 +111,7 @@ def measure(options: argparse.Namespace) -> None:
     print(f"Paddle {plan.machine.facts['paddle']}, {os.cpu_count()} host cores")
     show(
         "One sample, through every case that shares it",
-        ["Sample", "Draws", "Drawing and copying", "Judging", "Total ÷ drawing", "Peak memory"],
+        ["Sample", "Draws", "Drawing and copying", "With judging", "Ratio", "Peak memory"],
         costs(plan, [2**power for power in options.powers], options.busy),
     )
     if compared := [cases for cases in samples(plan) if cases[0][2:4] == YARDSTICK]:
