@@ -70,6 +70,7 @@ def costs(plan: Plan, sizes: list[int], busy: bool) -> Iterator[list[str]]:
                 f"{case.op} {case.dtype} on {case.device}",
                 power_of_two(n),
                 f"{alone:.3f} s",
+                f"{cost.drawing:.3f} s",
                 f"{total:.3f} s",
                 f"{total / alone:.2f}×",
                 f"{cost.peak_mib:.0f} MiB",
@@ -110,8 +111,8 @@ def measure(options: argparse.Namespace) -> None:
         raise InputError("no selected device has a kernel with a sample to judge")
     print(f"Paddle {plan.machine.facts['paddle']}, {os.cpu_count()} host cores")
     show(
-        "One sample, through every case that shares it",
-        ["Sample", "Draws", "Drawing and copying", "With judging", "Ratio", "Peak memory"],
+        "Drawing and copying one sample, and the total with every case that shares it",
+        ["Sample", "Draws", "Alone", "Beside judging", "Total", "Total ÷ alone", "Peak memory"],
         costs(plan, [2**power for power in options.powers], options.busy),
     )
     if compared := [cases for cases in samples(plan) if cases[0][2:4] == YARDSTICK]:
