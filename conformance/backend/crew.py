@@ -1,6 +1,8 @@
 """Threads that read a large sample on the host's idle cores. NumPy lets them run at once."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -17,6 +19,12 @@ def spare_cores() -> int:
         return 1
     workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
     return max(1, min((os.cpu_count() or 1) // workers, MOST_THREADS))
+
+
+def release_freed_memory() -> None:
+    """glibc keeps the gaps that chunks leave in its heap, which grow to hundreds of MiB in a run."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Crew(ThreadPoolExecutor):

@@ -10,7 +10,7 @@ from zlib_ng.zlib_ng import crc32
 
 from conformance.backend.calls import Calls
 from conformance.backend.child import beat
-from conformance.backend.crew import Crew, spare_cores
+from conformance.backend.crew import Crew, release_freed_memory, spare_cores
 from conformance.backend.probes import drawing
 from conformance.backend.script import Traced, call_source
 from conformance.backend.tensors import read
@@ -81,6 +81,8 @@ def _draw(trial: Trial) -> Sample:
     plan = (trial.seed, size, trial.size // size, trial.seed * cell.params.op_seeded)
     parts = [Summary(cell.law, cell.value_dtype, cell.thorough) for _ in range(count)]
     sample, pieces = Sample(parts, plan, dict.fromkeys(calls.rules, 0)), []
+    if trial.size >= LARGEST_CALL:
+        release_freed_memory()
 
     before = trial.transcript
     line = f"for _ in {call_source(drawing.sample, (calls.values, *plan))}:\n    pass"
